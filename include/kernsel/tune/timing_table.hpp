@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <kernsel/core/device.hpp>
+#include <kernsel/core/schema.hpp>
+
+namespace kernsel {
+
+/// What became of a solution on a problem. A pair with no entry is untried.
+enum class Outcome : std::uint8_t {
+  timed,
+  dropped,  ///< Too slow to measure further: its time is rough, but it is no winner.
+  failed,   ///< It did not build, did not run, or gave a wrong result.
+  inadmissible,
+};
+
+/// The times of solutions on problems, on one device: what the tuner gives and `learn` takes.
+struct TimingTable {
+  struct Entry {
+    std::uint32_t problem = 0;   ///< A position in `problems`.
+    std::uint32_t solution = 0;  ///< A position in `solutions`.
+    double time_us = 0;          ///< Positive and finite if timed or dropped, and otherwise 0.
+    Outcome outcome = Outcome::timed;
+  };
+
+  Schema schema;
+  Device device;  ///< With no architecture when the source does not say.
+  std::vector<AnyProblem> problems;
+  std::vector<std::uint32_t> folds;  ///< For cross-validation: one for each problem, or none.
+  std::vector<std::string> solutions;
+  std::vector<Entry> entries;  ///< At most one for each pair of problem and solution.
+};
+
+}  // namespace kernsel
