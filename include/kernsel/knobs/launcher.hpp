@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <kernsel/core/error.hpp>
+
+namespace kernsel {
+
+/// A stream of any runtime. Streams are pointers, and this converts to and from any pointer, so a
+/// launch declares the type that it knows, such as `hipStream_t`.
+class AnyStream {
+ public:
+  constexpr AnyStream(std::nullptr_t = nullptr) {}
+  template <class T>
+  constexpr AnyStream(T* stream) : stream_(stream) {}
+
+  template <class T>
+  operator T*() const {
+    return static_cast<T*>(stream_);
+  }
+
+ private:
+  void* stream_ = nullptr;
+};
+
+/// Scratch memory for one launch: at least what the solution's `Needs` ask for, contents unknown.
+struct Workspace {
+  void* data = nullptr;
+  std::uint64_t bytes = 0;
+
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(data);
+  }
+};
+
+namespace detail {
+
+/// Calls a user's launch, which may leave out the workspace and may return nothing.
+template <class Launch, class Problem, class Args, class... Knobs>
+Status call_launch(const Launch& launch, const Problem& problem, const Args& args, AnyStream stream,
+                   [[maybe_unused]] Workspace workspace, const Knobs&... knobs) {
+  const auto call = [&](const auto&... rest) -> Status {
+    if constexpr (std::is_void_v<decltype(launch(problem, args, stream, rest...))>) {
+      launch(problem, args, stream, rest...);
+      return {};
+    } else {
+      return launch(problem, args, stream, rest...);
+    }
+  };
+  if constexpr (std::is_invocable_v<const Launch&, const Problem&, const Args&, AnyStream,
+                                    const Knobs&...>) {
+    return call(knobs...);
+  } else {
+    static_assert(std::is_invocable_v<const Launch&, const Problem&, const Args&, AnyStream,
+                                      const Workspace&, const Knobs&...>,
+                  "a launch takes the problem, the arguments, the stream, a kernsel::Workspace if "
+                  "it wants one, and then each knob in the order declared");
+    return call(workspace, knobs...);
+  }
+}
+
+}  // namespace detail
+
+/// A solution made ready to run. Calling it is one indirect call, and copies share its state.
+template <class Problem, class Args>
+class Launcher {
+ public:
+  Launcher() = default;
+
+  /// From a callable that takes a problem, arguments, a stream and, if it wants, a workspace.
+  template <class Launch,
+            class = std::enable_if_t<std::disjunction_v<
+                std::is_invocable<Launch, const Problem&, const Args&, AnyStream>,
+                std::is_invocable<Launch, const Problem&, const Args&, AnyStream, Workspace>>>>
+  explicit Launcher(Launch launch)
+      : call_(&call<Launch>), state_(std::make_shared<Launch>(std::move(launch))) {}
+
+  using Call = Status (*)(const void*, const Problem&, const Args&, AnyStream, Workspace);
+  Launcher(Call function, std::shared_ptr<const void> state)
+      : call_(function), state_(std::move(state)) {}
+
+  explicit operator bool() const { return call_ != nullptr; }
+
+  /// `ErrorCode::refused` means that no work was queued.
+  Status operator()(const Problem& problem, const Args& args, AnyStream stream,
+                    Workspace workspace) const {
+    return call_(state_.get(), problem, args, stream, workspace);
+  }
+
+ private:
+  template <class Launch>
+  static Status call(const void* state, const Problem& problem, const Args& args, AnyStream stream,
+                     Workspace workspace) {
+    return detail::call_launch(*static_cast<const Launch*>(state), problem, args, stream,
+                               workspace);
+  }
+
+  Call call_ = nullptr;
+  std::shared_ptr<const void> state_;
+};
+
+}  // namespace kernsel

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include <kernsel/core/span.hpp>
+#include <kernsel/knobs/knob.hpp>
+
+namespace kernsel {
+
+/// Every combination of some knobs' values. A setting is built only when it is asked for, so a
+/// space of billions costs no more than its axes. Constraints between knobs are the engine's.
+class Space {
+ public:
+  /// `base` is a complete setting. Each axis names one of its knobs and lists values for it.
+  Space(Setting base, std::vector<Knob> axes) : base_(std::move(base)), axes_(std::move(axes)) {}
+
+  [[nodiscard]] const std::vector<Knob>& axes() const { return axes_; }
+
+  /// The product of the axes' sizes, or the largest `std::uint64_t` if that does not fit.
+  [[nodiscard]] std::uint64_t size() const {
+    constexpr std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+    std::uint64_t product = 1;
+    for (const Knob& axis : axes_) {
+      const std::uint64_t count = axis.value_count();
+      if (count == 0) return 0;
+      product = product > most / count ? most : product * count;
+    }
+    return product;
+  }
+
+  /// The setting at `index`, below `size()`. The last axis changes fastest.
+  [[nodiscard]] Setting operator[](std::uint64_t index) const {
+    std::vector<std::uint64_t> positions(axes_.size());
+    for (std::size_t axis = axes_.size(); axis-- > 0;) {
+      positions[axis] = index % axes_[axis].value_count();
+      index /= axes_[axis].value_count();
+    }
+    return at(positions);
+  }
+
+  /// The setting with the value at each of `positions` on each axis.
+  [[nodiscard]] Setting at(Span<std::uint64_t> positions) const {
+    Setting setting = base_;
+    for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
+      for (Assignment& assignment : setting) {
+        if (assignment.knob != axes_[axis].name) continue;
+        assignment.value = axes_[axis].value_at(positions[axis]);
+      }
+    }
+    return setting;
+  }
+
+ private:
+  Setting base_;
+  std::vector<Knob> axes_;
+};
+
+}  // namespace kernsel
