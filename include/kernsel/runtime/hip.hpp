@@ -1,0 +1,111 @@
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+#include <hip/hip_version.h>
+
+#include <kernsel/runtime/hip_device.hpp>
+#include <kernsel/runtime/hip_timer.hpp>
+#include <kernsel/runtime/runtime.hpp>
+
+namespace kernsel {
+namespace detail {
+
+class HipRuntime final : public Runtime<hipStream_t> {
+ public:
+  HipRuntime(int ordinal, Device device) : ordinal_(ordinal), device_(std::move(device)) {}
+
+  [[nodiscard]] const Device& device() const override { return device_; }
+
+  Result<Versions> versions() const override {
+    int number = 0;
+    KERNSEL_TRY(hip_status(hipRuntimeGetVersion(&number), "hipRuntimeGetVersion"));
+#ifdef __HIP_PLATFORM_NVIDIA__
+    const std::string runtime = fmt::format("HIP {}.{} on CUDA {}.{}", HIP_VERSION_MAJOR,
+                                            HIP_VERSION_MINOR, number / 1000, number % 1000 / 10);
+#else
+    const std::string runtime =
+        fmt::format("HIP {}.{}.{}", number / 10000000, number / 100000 % 100, number % 100000);
+#endif
+    return Versions{runtime, compiler_version()};
+  }
+
+  Result<OwnedStream<hipStream_t>> create_stream() override {
+    CurrentGpu gpu;
+    KERNSEL_TRY(gpu.set(ordinal_));
+    hipStream_t stream = nullptr;
+    KERNSEL_TRY(hip_status(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking),
+                           "hipStreamCreateWithFlags"));
+    const auto destroy = [](hipStream_t owned) { static_cast<void>(hipStreamDestroy(owned)); };
+    return OwnedStream<hipStream_t>(stream, std::shared_ptr<void>(stream, destroy));
+  }
+
+  Status synchronize(hipStream_t stream) override {
+    KERNSEL_TRY(hip_status(hipGetLastError(), "the launch"));
+    CurrentGpu gpu;
+    KERNSEL_TRY(gpu.set(ordinal_));
+    return hip_status(hipStreamSynchronize(stream), "hipStreamSynchronize");
+  }
+
+  Result<bool> is_capturing(hipStream_t stream) override {
+    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+    KERNSEL_TRY(hip_status(hipStreamIsCapturing(stream, &status), "hipStreamIsCapturing"));
+    return status != hipStreamCaptureStatusNone;
+  }
+
+  Result<Buffer> allocate(std::size_t bytes) override {
+    // In the default mode, allocating would spoil a capture that another thread has under way.
+    hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
+    const char* const call = "hipThreadExchangeStreamCaptureMode";
+    KERNSEL_TRY(hip_status(hipThreadExchangeStreamCaptureMode(&mode), call));
+    Result<Buffer> buffer = allocate_on_gpu(ordinal_, bytes);
+    KERNSEL_TRY(hip_status(hipThreadExchangeStreamCaptureMode(&mode), call));
+    return buffer;
+  }
+
+  Status copy(void* to, const void* from, std::size_t bytes, hipStream_t stream) override {
+    if (bytes == 0) return {};
+    CurrentGpu gpu;
+    KERNSEL_TRY(gpu.set(ordinal_));
+    return hip_status(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream), "hipMemcpyAsync");
+  }
+
+  Status fill(void* to, std::uint8_t value, std::size_t bytes, hipStream_t stream) override {
+    if (bytes == 0) return {};
+    CurrentGpu gpu;
+    KERNSEL_TRY(gpu.set(ordinal_));
+    return hip_status(hipMemsetAsync(to, value, bytes, stream), "hipMemsetAsync");
+  }
+
+  Result<std::unique_ptr<Timer<hipStream_t>>> create_timer() override {
+    auto timer = std::make_unique<HipTimer>(ordinal_, device_);
+    KERNSEL_TRY(timer->create_events());
+    return std::unique_ptr<Timer<hipStream_t>>(std::move(timer));
+  }
+
+ private:
+  int ordinal_;
+  Device device_;
+};
+
+}  // namespace detail
+
+/// The GPU with this HIP ordinal. Its calls leave the thread's current GPU as they found it.
+inline Result<SharedRuntime<hipStream_t>> hip_runtime(int ordinal) {
+  KERNSEL_ASSIGN(Device device, hip_device(ordinal));
+  return SharedRuntime<hipStream_t>(
+      std::make_shared<detail::HipRuntime>(ordinal, std::move(device)));
+}
+
+/// The calling thread's current GPU.
+inline Result<SharedRuntime<hipStream_t>> hip_runtime() {
+  int ordinal = 0;
+  KERNSEL_TRY(hip_status(hipGetDevice(&ordinal), "finding a GPU with hipGetDevice"));
+  return hip_runtime(ordinal);
+}
+
+template <>
+struct detail::DefaultRuntime<hipStream_t> {
+  static Result<SharedRuntime<hipStream_t>> open() { return hip_runtime(); }
+};
+
+}  // namespace kernsel

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include <kernsel/core/device.hpp>
+#include <kernsel/core/error.hpp>
+
+namespace kernsel {
+
+/// Memory of a runtime's device, aligned to 256 bytes and freed with this object.
+class Buffer {
+ public:
+  using Release = void (*)(void*);
+
+  Buffer() = default;
+  Buffer(void* data, std::size_t size, Release release) : data_(data, release), size_(size) {}
+
+  [[nodiscard]] void* data() const { return data_.get(); }
+  [[nodiscard]] std::size_t size() const { return data_ ? size_ : 0; }
+
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(data());
+  }
+
+ private:
+  std::unique_ptr<void, Release> data_{nullptr, nullptr};
+  std::size_t size_ = 0;
+};
+
+/// A stream that is destroyed with the last copy of this object.
+template <class Stream>
+class OwnedStream {
+ public:
+  OwnedStream() = default;
+  OwnedStream(Stream stream, std::shared_ptr<void> owner)
+      : stream_(stream), owner_(std::move(owner)) {}
+
+  [[nodiscard]] Stream get() const { return stream_; }
+  operator Stream() const { return stream_; }
+
+ private:
+  Stream stream_{};
+  std::shared_ptr<void> owner_;
+};
+
+/// The software behind a measurement.
+struct Versions {
+  std::string runtime;
+  std::string compiler;
+};
+
+struct SampleOptions {
+  bool cold = false;  ///< Evict the device's caches first.
+  /// Hold the stream until all the work is queued, so that the host's delays are not timed.
+  bool hide_host_latency = true;
+};
+
+struct Sample {
+  double microseconds = 0;
+  /// False if host latency is in the time: it was not to be hidden, or the work synchronised or
+  /// took so long to queue that the stream had to be let go.
+  bool device_only = false;
+};
+
+/// Times work on a stream, for one thread at a time.
+template <class Stream>
+class Timer {
+ public:
+  virtual ~Timer() = default;
+
+  /// Calls `work`, which queues any number of launches on the stream, and waits for them. A failure
+  /// of `work` is returned as it is.
+  virtual Result<Sample> time(Stream stream, const std::function<Status()>& work,
+                              SampleOptions options) = 0;
+};
+
+/// One device and the means to run work on it: see host_runtime and hip_runtime. Thread-safe.
+template <class StreamType>
+class Runtime {
+ public:
+  using Stream = StreamType;
+
+  virtual ~Runtime() = default;
+
+  [[nodiscard]] virtual const Device& device() const = 0;
+  virtual Result<Versions> versions() const = 0;
+
+  virtual Result<OwnedStream<Stream>> create_stream() = 0;
+  /// Waits for the stream, and reports a launch of this thread that failed.
+  virtual Status synchronize(Stream stream) = 0;
+  /// Whether work on the stream is being recorded into a graph instead of run.
+  virtual Result<bool> is_capturing(Stream stream) = 0;
+
+  virtual Result<Buffer> allocate(std::size_t bytes) = 0;
+  /// Queues a copy. Either side may be host or device memory; synchronize before reusing the first.
+  virtual Status copy(void* to, const void* from, std::size_t bytes, Stream stream) = 0;
+  /// Queues the setting of each byte.
+  virtual Status fill(void* to, std::uint8_t value, std::size_t bytes, Stream stream) = 0;
+
+  virtual Result<std::unique_ptr<Timer<Stream>>> create_timer() = 0;
+};
+
+template <class Stream>
+using SharedRuntime = std::shared_ptr<Runtime<Stream>>;
+
+namespace detail {
+
+/// Each runtime's header specialises this with `static Result<SharedRuntime<Stream>> open()`.
+template <class Stream>
+struct DefaultRuntime;
+
+inline std::string compiler_version() {
+#if defined(__NVCC__)
+  return fmt::format("nvcc {}.{}.{}", __CUDACC_VER_MAJOR__, __CUDACC_VER_MINOR__,
+                     __CUDACC_VER_BUILD__);
+#elif defined(__clang__)
+  return fmt::format("clang {}.{}.{}", __clang_major__, __clang_minor__, __clang_patchlevel__);
+#else
+  return fmt::format("gcc {}.{}.{}", __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__);
+#endif
+}
+
+}  // namespace detail
+
+/// The host runtime for HostStream, and the calling thread's current GPU for hipStream_t.
+template <class Stream>
+Result<SharedRuntime<Stream>> default_runtime() {
+  return detail::DefaultRuntime<Stream>::open();
+}
+
+}  // namespace kernsel
