@@ -10,7 +10,7 @@
 namespace kernsel {
 namespace detail {
 
-class HipRuntime final : public Runtime<hipStream_t> {
+class HipRuntime final : public Runtime {
  public:
   HipRuntime(int ordinal, Device device) : ordinal_(ordinal), device_(std::move(device)) {}
 
@@ -29,24 +29,24 @@ class HipRuntime final : public Runtime<hipStream_t> {
     return Versions{runtime, compiler_version()};
   }
 
-  Result<OwnedStream<hipStream_t>> create_stream() override {
+  Result<OwnedStream> create_stream() override {
     CurrentGpu gpu;
     KERNSEL_TRY(gpu.set(ordinal_));
     hipStream_t stream = nullptr;
     KERNSEL_TRY(hip_status(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking),
                            "hipStreamCreateWithFlags"));
     const auto destroy = [](hipStream_t owned) { static_cast<void>(hipStreamDestroy(owned)); };
-    return OwnedStream<hipStream_t>(stream, std::shared_ptr<void>(stream, destroy));
+    return OwnedStream(stream, std::shared_ptr<void>(stream, destroy));
   }
 
-  Status synchronize(hipStream_t stream) override {
+  Status synchronize(AnyStream stream) override {
     KERNSEL_TRY(hip_status(hipGetLastError(), "the launch"));
     CurrentGpu gpu;
     KERNSEL_TRY(gpu.set(ordinal_));
     return hip_status(hipStreamSynchronize(stream), "hipStreamSynchronize");
   }
 
-  Result<bool> is_capturing(hipStream_t stream) override {
+  Result<bool> is_capturing(AnyStream stream) override {
     hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
     KERNSEL_TRY(hip_status(hipStreamIsCapturing(stream, &status), "hipStreamIsCapturing"));
     return status != hipStreamCaptureStatusNone;
@@ -62,24 +62,24 @@ class HipRuntime final : public Runtime<hipStream_t> {
     return buffer;
   }
 
-  Status copy(void* to, const void* from, std::size_t bytes, hipStream_t stream) override {
+  Status copy(void* to, const void* from, std::size_t bytes, AnyStream stream) override {
     if (bytes == 0) return {};
     CurrentGpu gpu;
     KERNSEL_TRY(gpu.set(ordinal_));
     return hip_status(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream), "hipMemcpyAsync");
   }
 
-  Status fill(void* to, std::uint8_t value, std::size_t bytes, hipStream_t stream) override {
+  Status fill(void* to, std::uint8_t value, std::size_t bytes, AnyStream stream) override {
     if (bytes == 0) return {};
     CurrentGpu gpu;
     KERNSEL_TRY(gpu.set(ordinal_));
     return hip_status(hipMemsetAsync(to, value, bytes, stream), "hipMemsetAsync");
   }
 
-  Result<std::unique_ptr<Timer<hipStream_t>>> create_timer() override {
+  Result<std::unique_ptr<Timer>> create_timer() override {
     auto timer = std::make_unique<HipTimer>(ordinal_, device_);
     KERNSEL_TRY(timer->create_events());
-    return std::unique_ptr<Timer<hipStream_t>>(std::move(timer));
+    return std::unique_ptr<Timer>(std::move(timer));
   }
 
  private:
@@ -90,22 +90,16 @@ class HipRuntime final : public Runtime<hipStream_t> {
 }  // namespace detail
 
 /// The GPU with this HIP ordinal. Its calls leave the thread's current GPU as they found it.
-inline Result<SharedRuntime<hipStream_t>> hip_runtime(int ordinal) {
+inline Result<SharedRuntime> hip_runtime(int ordinal) {
   KERNSEL_ASSIGN(Device device, hip_device(ordinal));
-  return SharedRuntime<hipStream_t>(
-      std::make_shared<detail::HipRuntime>(ordinal, std::move(device)));
+  return SharedRuntime(std::make_shared<detail::HipRuntime>(ordinal, std::move(device)));
 }
 
 /// The calling thread's current GPU.
-inline Result<SharedRuntime<hipStream_t>> hip_runtime() {
+inline Result<SharedRuntime> hip_runtime() {
   int ordinal = 0;
   KERNSEL_TRY(hip_status(hipGetDevice(&ordinal), "finding a GPU with hipGetDevice"));
   return hip_runtime(ordinal);
 }
-
-template <>
-struct detail::DefaultRuntime<hipStream_t> {
-  static Result<SharedRuntime<hipStream_t>> open() { return hip_runtime(); }
-};
 
 }  // namespace kernsel

@@ -69,7 +69,7 @@ inline std::size_t bytes_that_evict(const Device& device) {
   return 2 * std::max(l2, has_last_level ? 256 * mib : 8 * mib);
 }
 
-class HipTimer final : public Timer<hipStream_t> {
+class HipTimer final : public Timer {
  public:
   HipTimer(int ordinal, const Device& device)
       : ordinal_(ordinal), filler_bytes_(bytes_that_evict(device)) {}
@@ -88,7 +88,7 @@ class HipTimer final : public Timer<hipStream_t> {
     return hip_status(hipEventCreate(&stop_), "hipEventCreate");
   }
 
-  Result<Sample> time(hipStream_t stream, const std::function<Status()>& work,
+  Result<Sample> time(AnyStream stream, const std::function<Status()>& work,
                       SampleOptions options) override {
     CurrentGpu gpu;
     KERNSEL_TRY(gpu.set(ordinal_));

@@ -14,12 +14,13 @@
 
 namespace kernsel {
 
-/// Where CPU kernels run. Their work is done when the launch returns. A default-constructed stream
+/// Where CPU kernels run. Their work is done when the launch returns. The null stream
 /// has no pool, and runs everything on the calling thread.
 class HostStream {
  public:
   HostStream() = default;
-  explicit HostStream(const std::shared_ptr<detail::ThreadPool>* pool) : pool_(pool) {}
+  HostStream(AnyStream stream) : pool_(stream) {}
+  operator AnyStream() const { return pool_; }
 
   [[nodiscard]] std::size_t threads() const { return pool_ == nullptr ? 1 : (*pool_)->size(); }
 
@@ -38,12 +39,9 @@ class HostStream {
     (*pool_)->run(count, call, &body);
   }
 
-  friend bool operator==(HostStream a, HostStream b) { return a.pool_ == b.pool_; }
-  friend bool operator!=(HostStream a, HostStream b) { return a.pool_ != b.pool_; }
-
  private:
   // Each stream has its own reference to the pool, whose address tells streams apart.
-  const std::shared_ptr<detail::ThreadPool>* pool_ = nullptr;
+  std::shared_ptr<detail::ThreadPool>* pool_ = nullptr;
 };
 
 namespace detail {
@@ -76,9 +74,9 @@ inline std::uint32_t usable_cores() {
   return static_cast<std::uint32_t>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
 }
 
-class HostTimer final : public Timer<HostStream> {
+class HostTimer final : public Timer {
  public:
-  Result<Sample> time(HostStream stream, const std::function<Status()>& work,
+  Result<Sample> time(AnyStream stream, const std::function<Status()>& work,
                       SampleOptions options) override {
     if (options.cold) KERNSEL_TRY(evict_caches(stream));
     const auto start = std::chrono::steady_clock::now();
@@ -106,7 +104,7 @@ class HostTimer final : public Timer<HostStream> {
   Buffer filler_;
 };
 
-class HostRuntime final : public Runtime<HostStream> {
+class HostRuntime final : public Runtime {
  public:
   explicit HostRuntime(std::uint32_t threads) : pool_(std::make_shared<ThreadPool>(threads)) {
     utsname system{};
@@ -119,27 +117,27 @@ class HostRuntime final : public Runtime<HostStream> {
   [[nodiscard]] const Device& device() const override { return device_; }
   Result<Versions> versions() const override { return Versions{"host", compiler_version()}; }
 
-  Result<OwnedStream<HostStream>> create_stream() override {
+  Result<OwnedStream> create_stream() override {
     const auto reference = std::make_shared<std::shared_ptr<ThreadPool>>(pool_);
-    return OwnedStream<HostStream>(HostStream(reference.get()), reference);
+    return OwnedStream(reference.get(), reference);
   }
 
-  Status synchronize(HostStream /*stream*/) override { return {}; }
-  Result<bool> is_capturing(HostStream /*stream*/) override { return false; }
+  Status synchronize(AnyStream /*stream*/) override { return {}; }
+  Result<bool> is_capturing(AnyStream /*stream*/) override { return false; }
   Result<Buffer> allocate(std::size_t bytes) override { return allocate_on_host(bytes); }
 
-  Status copy(void* to, const void* from, std::size_t bytes, HostStream /*stream*/) override {
+  Status copy(void* to, const void* from, std::size_t bytes, AnyStream /*stream*/) override {
     if (bytes != 0) std::memcpy(to, from, bytes);
     return {};
   }
 
-  Status fill(void* to, std::uint8_t value, std::size_t bytes, HostStream /*stream*/) override {
+  Status fill(void* to, std::uint8_t value, std::size_t bytes, AnyStream /*stream*/) override {
     if (bytes != 0) std::memset(to, value, bytes);
     return {};
   }
 
-  Result<std::unique_ptr<Timer<HostStream>>> create_timer() override {
-    return std::unique_ptr<Timer<HostStream>>(new HostTimer());
+  Result<std::unique_ptr<Timer>> create_timer() override {
+    return std::unique_ptr<Timer>(new HostTimer());
   }
 
  private:
@@ -151,13 +149,8 @@ class HostRuntime final : public Runtime<HostStream> {
 
 /// The CPU, as a device such as `x86_64:16` with one CU for each thread. Zero threads means one for
 /// each core that the process may use. The threads start with the first parallel loop.
-[[nodiscard]] inline SharedRuntime<HostStream> host_runtime(std::uint32_t threads = 0) {
+[[nodiscard]] inline SharedRuntime host_runtime(std::uint32_t threads = 0) {
   return std::make_shared<detail::HostRuntime>(threads == 0 ? detail::usable_cores() : threads);
 }
-
-template <>
-struct detail::DefaultRuntime<HostStream> {
-  static Result<SharedRuntime<HostStream>> open() { return host_runtime(); }
-};
 
 }  // namespace kernsel

@@ -8,6 +8,7 @@
 
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/error.hpp>
+#include <kernsel/knobs/launcher.hpp>
 
 namespace kernsel {
 
@@ -33,18 +34,17 @@ class Buffer {
 };
 
 /// A stream that is destroyed with the last copy of this object.
-template <class Stream>
 class OwnedStream {
  public:
   OwnedStream() = default;
-  OwnedStream(Stream stream, std::shared_ptr<void> owner)
+  OwnedStream(AnyStream stream, std::shared_ptr<void> owner)
       : stream_(stream), owner_(std::move(owner)) {}
 
-  [[nodiscard]] Stream get() const { return stream_; }
-  operator Stream() const { return stream_; }
+  [[nodiscard]] AnyStream get() const { return stream_; }
+  operator AnyStream() const { return stream_; }
 
  private:
-  Stream stream_{};
+  AnyStream stream_;
   std::shared_ptr<void> owner_;
 };
 
@@ -68,51 +68,42 @@ struct Sample {
 };
 
 /// Times work on a stream, for one thread at a time.
-template <class Stream>
 class Timer {
  public:
   virtual ~Timer() = default;
 
   /// Calls `work`, which queues any number of launches on the stream, and waits for them. A failure
   /// of `work` is returned as it is.
-  virtual Result<Sample> time(Stream stream, const std::function<Status()>& work,
+  virtual Result<Sample> time(AnyStream stream, const std::function<Status()>& work,
                               SampleOptions options) = 0;
 };
 
 /// One device and the means to run work on it: see host_runtime and hip_runtime. Thread-safe.
-template <class StreamType>
 class Runtime {
  public:
-  using Stream = StreamType;
-
   virtual ~Runtime() = default;
 
   [[nodiscard]] virtual const Device& device() const = 0;
   virtual Result<Versions> versions() const = 0;
 
-  virtual Result<OwnedStream<Stream>> create_stream() = 0;
+  virtual Result<OwnedStream> create_stream() = 0;
   /// Waits for the stream, and reports a launch of this thread that failed.
-  virtual Status synchronize(Stream stream) = 0;
+  virtual Status synchronize(AnyStream stream) = 0;
   /// Whether work on the stream is being recorded into a graph instead of run.
-  virtual Result<bool> is_capturing(Stream stream) = 0;
+  virtual Result<bool> is_capturing(AnyStream stream) = 0;
 
   virtual Result<Buffer> allocate(std::size_t bytes) = 0;
   /// Queues a copy. Either side may be host or device memory; synchronize before reusing the first.
-  virtual Status copy(void* to, const void* from, std::size_t bytes, Stream stream) = 0;
+  virtual Status copy(void* to, const void* from, std::size_t bytes, AnyStream stream) = 0;
   /// Queues the setting of each byte.
-  virtual Status fill(void* to, std::uint8_t value, std::size_t bytes, Stream stream) = 0;
+  virtual Status fill(void* to, std::uint8_t value, std::size_t bytes, AnyStream stream) = 0;
 
-  virtual Result<std::unique_ptr<Timer<Stream>>> create_timer() = 0;
+  virtual Result<std::unique_ptr<Timer>> create_timer() = 0;
 };
 
-template <class Stream>
-using SharedRuntime = std::shared_ptr<Runtime<Stream>>;
+using SharedRuntime = std::shared_ptr<Runtime>;
 
 namespace detail {
-
-/// Each runtime's header specialises this with `static Result<SharedRuntime<Stream>> open()`.
-template <class Stream>
-struct DefaultRuntime;
 
 inline std::string compiler_version() {
 #if defined(__NVCC__)
@@ -126,11 +117,5 @@ inline std::string compiler_version() {
 }
 
 }  // namespace detail
-
-/// The host runtime for HostStream, and the calling thread's current GPU for hipStream_t.
-template <class Stream>
-Result<SharedRuntime<Stream>> default_runtime() {
-  return detail::DefaultRuntime<Stream>::open();
-}
 
 }  // namespace kernsel

@@ -9,12 +9,10 @@ namespace kernsel {
 
 /// For tests: wraps a runtime, counts its calls, and can make one fail, pretend that every stream
 /// is capturing, or pose as another device. It must outlive its timers.
-template <class Stream>
-class TestRuntime final : public Runtime<Stream> {
+class TestRuntime final : public Runtime {
  public:
-  explicit TestRuntime(SharedRuntime<Stream> real)
-      : real_(std::move(real)), device_(real_->device()) {}
-  TestRuntime(SharedRuntime<Stream> real, Device device)
+  explicit TestRuntime(SharedRuntime real) : real_(std::move(real)), device_(real_->device()) {}
+  TestRuntime(SharedRuntime real, Device device)
       : real_(std::move(real)), device_(std::move(device)) {}
 
   /// Makes one call fail: the next for 0, the one after it for 1, and so on.
@@ -34,17 +32,17 @@ class TestRuntime final : public Runtime<Stream> {
     return real_->versions();
   }
 
-  Result<OwnedStream<Stream>> create_stream() override {
+  Result<OwnedStream> create_stream() override {
     KERNSEL_TRY(enter("create_stream"));
     return real_->create_stream();
   }
 
-  Status synchronize(Stream stream) override {
+  Status synchronize(AnyStream stream) override {
     KERNSEL_TRY(enter_outside_capture("synchronize"));
     return real_->synchronize(stream);
   }
 
-  Result<bool> is_capturing(Stream stream) override {
+  Result<bool> is_capturing(AnyStream stream) override {
     KERNSEL_TRY(enter("is_capturing"));
     return capturing_ ? Result<bool>(true) : real_->is_capturing(stream);
   }
@@ -55,29 +53,29 @@ class TestRuntime final : public Runtime<Stream> {
     return real_->allocate(bytes);
   }
 
-  Status copy(void* to, const void* from, std::size_t bytes, Stream stream) override {
+  Status copy(void* to, const void* from, std::size_t bytes, AnyStream stream) override {
     KERNSEL_TRY(enter("copy"));
     return real_->copy(to, from, bytes, stream);
   }
 
-  Status fill(void* to, std::uint8_t value, std::size_t bytes, Stream stream) override {
+  Status fill(void* to, std::uint8_t value, std::size_t bytes, AnyStream stream) override {
     KERNSEL_TRY(enter("fill"));
     return real_->fill(to, value, bytes, stream);
   }
 
-  Result<std::unique_ptr<Timer<Stream>>> create_timer() override {
+  Result<std::unique_ptr<Timer>> create_timer() override {
     KERNSEL_TRY(enter("create_timer"));
     KERNSEL_ASSIGN(auto timer, real_->create_timer());
-    return std::unique_ptr<Timer<Stream>>(new CountedTimer(*this, std::move(timer)));
+    return std::unique_ptr<Timer>(new CountedTimer(*this, std::move(timer)));
   }
 
  private:
-  class CountedTimer final : public Timer<Stream> {
+  class CountedTimer final : public Timer {
    public:
-    CountedTimer(const TestRuntime& runtime, std::unique_ptr<Timer<Stream>> real)
+    CountedTimer(const TestRuntime& runtime, std::unique_ptr<Timer> real)
         : runtime_(runtime), real_(std::move(real)) {}
 
-    Result<Sample> time(Stream stream, const std::function<Status()>& work,
+    Result<Sample> time(AnyStream stream, const std::function<Status()>& work,
                         SampleOptions options) override {
       KERNSEL_TRY(runtime_.enter_outside_capture("time"));
       return real_->time(stream, work, options);
@@ -85,7 +83,7 @@ class TestRuntime final : public Runtime<Stream> {
 
    private:
     const TestRuntime& runtime_;
-    std::unique_ptr<Timer<Stream>> real_;
+    std::unique_ptr<Timer> real_;
   };
 
   Status enter(std::string_view call) const {
@@ -99,7 +97,7 @@ class TestRuntime final : public Runtime<Stream> {
     return {};
   }
 
-  SharedRuntime<Stream> real_;
+  SharedRuntime real_;
   Device device_;
   mutable std::atomic<std::int64_t> calls_{0};
   std::atomic<std::int64_t> allocations_{0};
