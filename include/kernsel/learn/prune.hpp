@@ -1,0 +1,165 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include <kernsel/learn/quality.hpp>
+#include <kernsel/learn/samples.hpp>
+
+namespace kernsel {
+
+/// The best set of solutions found for one count.
+struct PruningStep {
+  std::vector<std::string> solutions;
+  Quality quality;  ///< Of a perfect choice within the set, against the best of all solutions.
+  std::size_t uncovered = 0;  ///< Problems where none has a time. They score as their slowest.
+};
+
+namespace detail {
+
+/// Grows the set of solutions with the best geometric mean: adds the one that gains most, and then
+/// exchanges members while that gains, since an early all-rounder may lose its place to
+/// specialists.
+class Pruner {
+ public:
+  explicit Pruner(const Samples& samples)
+      : samples_(samples), columns_(samples.solutions.size()), order_(overall_order(samples)) {
+    // Leaving a problem with no solution at all is worse than leaving it the slowest.
+    constexpr double uncovered_penalty = 4;
+    for (std::uint32_t row = 0; row < samples.rows.size(); ++row) {
+      const double floor = samples.rows[row].slowest() / uncovered_penalty;
+      for (const Grade& grade : samples.rows[row].grades) {
+        if (!grade.has_time()) continue;
+        columns_[grade.solution].push_back({row, std::log(grade.relative / floor)});
+      }
+    }
+    find_leaders();
+  }
+
+  [[nodiscard]] const std::vector<std::uint32_t>& kept() const { return kept_; }
+
+  /// False when no further solution would help any problem.
+  bool grow() {
+    constexpr int most_exchanges = 8;
+    const Move addition = best_move(false);
+    if (addition.gain <= 0) return false;
+    kept_.push_back(addition.solution);
+    find_leaders();
+    for (int round = 0; round < most_exchanges; ++round) {
+      const Move exchange = best_move(true);
+      if (exchange.gain <= 0) break;
+      kept_[exchange.slot] = exchange.solution;
+      find_leaders();
+    }
+    return true;
+  }
+
+  [[nodiscard]] PruningStep step() const {
+    PruningStep result;
+    for (const std::uint32_t solution : kept_) {
+      result.solutions.push_back(samples_.solutions[solution]);
+    }
+    std::vector<double> scores;
+    for (std::size_t row = 0; row < leaders_.size(); ++row) {
+      const Sample& sample = samples_.rows[row];
+      const bool covered = leaders_[row].first > 0;
+      scores.push_back(covered ? sample.find(kept_[leaders_[row].slot])->relative
+                               : sample.slowest());
+      result.uncovered += covered ? 0 : 1;
+    }
+    result.quality = quality_of(std::move(scores));
+    return result;
+  }
+
+ private:
+  struct Cell {
+    std::uint32_t row;
+    double merit;  // Positive; no solution at all has merit 0.
+  };
+  /// The two best merits that a problem gets from the set, and the member that gives the first.
+  struct Leaders {
+    double first = 0;
+    double second = 0;
+    std::size_t slot = 0;
+  };
+  struct Move {
+    double gain = 0;
+    std::uint32_t solution = 0;
+    std::size_t slot = 0;
+  };
+
+  void find_leaders() {
+    leaders_.assign(samples_.rows.size(), {});
+    for (std::size_t slot = 0; slot < kept_.size(); ++slot) {
+      for (const Cell& cell : columns_[kept_[slot]]) {
+        Leaders& leaders = leaders_[cell.row];
+        leaders = cell.merit > leaders.first
+                      ? Leaders{cell.merit, leaders.first, slot}
+                      : Leaders{leaders.first, std::max(leaders.second, cell.merit), leaders.slot};
+      }
+    }
+  }
+
+  /// One pass over the cells prices a solution against every member that it could replace.
+  [[nodiscard]] Move best_move(bool exchange) const {
+    constexpr double rounding = 1e-9;
+    std::vector<double> removal(std::max<std::size_t>(kept_.size(), 1));
+    for (const Leaders& leaders : leaders_) removal[leaders.slot] += leaders.first - leaders.second;
+    Move best;
+    std::vector<double> loss;
+    for (const std::uint32_t solution : order_) {
+      loss = removal;
+      double gain = 0;
+      for (const Cell& cell : columns_[solution]) {
+        const Leaders& leaders = leaders_[cell.row];
+        if (cell.merit <= leaders.second) continue;
+        gain += std::max(0.0, cell.merit - leaders.first);
+        loss[leaders.slot] -= std::min(cell.merit, leaders.first) - leaders.second;
+      }
+      const auto least = std::min_element(loss.begin(), loss.end());
+      if (exchange) gain -= *least;
+      if (gain > best.gain + rounding) {
+        best = {gain, solution, static_cast<std::size_t>(least - loss.begin())};
+      }
+    }
+    return best;
+  }
+
+  const Samples& samples_;
+  std::vector<std::vector<Cell>> columns_;
+  std::vector<std::uint32_t> order_;  // A tie goes to the solution that is better overall.
+  std::vector<std::uint32_t> kept_;
+  std::vector<Leaders> leaders_;
+};
+
+/// The best `count` solutions. Once every problem has its winner, the best overall fill the rest.
+inline std::vector<std::uint32_t> best_solutions(const Samples& samples, std::size_t count) {
+  std::vector<std::uint32_t> order = overall_order(samples);
+  if (order.size() <= count) return order;
+  Pruner pruner(samples);
+  while (pruner.kept().size() < count && pruner.grow()) {
+  }
+  std::vector<bool> kept(samples.solutions.size());
+  for (const std::uint32_t solution : pruner.kept()) kept[solution] = true;
+  std::stable_partition(order.begin(), order.end(),
+                        [&](std::uint32_t solution) { return kept[solution]; });
+  order.resize(count);
+  return order;
+}
+
+}  // namespace detail
+
+/// The best 1, 2, ... `most` solutions to ship. The curve ends early once every problem has its
+/// winner. It describes the measured problems; `evaluate` says what to expect on others.
+[[nodiscard]] inline Result<std::vector<PruningStep>> pruning_curve(const TimingTable& table,
+                                                                    std::size_t most = 32) {
+  KERNSEL_ASSIGN(const detail::Samples samples, detail::samples_of(table));
+  detail::Pruner pruner(samples);
+  std::vector<PruningStep> curve;
+  while (curve.size() < most && pruner.grow()) curve.push_back(pruner.step());
+  return curve;
+}
+
+}  // namespace kernsel
