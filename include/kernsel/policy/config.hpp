@@ -1,0 +1,216 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <kernsel/policy/overrides.hpp>
+#include <kernsel/policy/policy.hpp>
+
+namespace kernsel {
+
+inline constexpr std::string_view config_policy_name = "SelectionHeuristic::Config";
+
+namespace detail {
+
+inline Result<std::size_t> find_engine(const std::vector<const EngineInfo*>& engines,
+                                       std::string_view name_or_id) {
+  std::vector<std::string_view> names;
+  for (const EngineInfo* engine : engines) {
+    if (engine->name == name_or_id) return names.size();
+    names.emplace_back(engine->name);
+  }
+  for (std::size_t engine = 0; engine < names.size(); ++engine) {
+    if (refers_to(name_or_id, names[engine])) return engine;
+  }
+  return fail(ErrorCode::not_found, "there is no engine '{}'{}", name_or_id,
+              did_you_mean(name_or_id, names));
+}
+
+/// Override rules, checked against one problem type, its engines and a device.
+class BoundOverrides {
+ public:
+  /// Rules for other operations and devices are dropped in silence: one file serves a process.
+  void add(const Overrides& overrides, const Schema& schema,
+           const std::vector<const EngineInfo*>& engines, const Device& device,
+           const Logger& logger) {
+    for (const std::string& warning : overrides.warnings) log(logger, Severity::warning, warning);
+    if (overrides.rules.empty()) return;
+    Group& group = groups_.emplace_back();
+    group.operation_of = overrides.operation_of ? overrides.operation_of : plain_operation;
+    const AnyProblem blank{std::vector<std::int64_t>(schema.fields.size())};
+    const Operation sample = group.operation_of(schema, blank);
+    for (std::size_t position = 0; position < overrides.rules.size(); ++position) {
+      Rule rule{overrides.rules[position]};
+      OverrideRule& given = rule.given;
+      if (given.place.empty()) given.place = fmt::format("override rule {}", position);
+      if (!device_matches(given.device, device)) continue;
+      if (given.forbids && overrides.agrees && !overrides.agrees(given)) continue;
+      if (Status bound = bind(rule, schema, engines, logger); !bound) {
+        // With no op, only a known engine shows that the rule is meant for this problem type.
+        const bool is_ours = given.operation.op == sample.op || rule.knows_engine;
+        if (is_ours || given.operation.op.empty()) {
+          log(logger, is_ours ? Severity::warning : Severity::info,
+              fmt::format("{} is ignored: {}", given.place, bound.error().message()));
+        }
+        rule.fault = bound.error().message();
+      } else if (!given.operation.op.empty() && given.operation.op != sample.op) {
+        const std::string hint = did_you_mean(given.operation.op, std::vector{sample.op});
+        if (!hint.empty()) {
+          log(logger, Severity::warning,
+              fmt::format("{} is for the op '{}'{}", given.place, given.operation.op, hint));
+        }
+      }
+      (given.forbids ? group.forbidding : group.preferring).push_back(std::move(rule));
+    }
+  }
+
+  /// Every matching rule's solution, in file order, so that one that cannot run hides no other.
+  [[nodiscard]] Advice advise(const Query& query) const {
+    if (groups_.empty()) return decline("it has no rules");
+    Advice advice;
+    Operation operation;
+    for (const Group& group : groups_) {
+      operation = group.operation_of(query.schema, query.problem);
+      for (const Rule& rule : group.preferring) {
+        if (rule.matches(operation, query.problem)) rule.add_to(advice);
+      }
+    }
+    if (advice.candidates.empty() && advice.reason.empty()) {
+      advice.reason = "no rule matches " + (query.explaining ? text_of(operation) : operation.op);
+    }
+    return advice;
+  }
+
+  /// The place of a rule that forbids a solution for a problem, or null.
+  [[nodiscard]] const std::string* forbidden_by(const Schema& schema, const AnyProblem& problem,
+                                                std::size_t engine, const Setting& setting) const {
+    for (const Group& group : groups_) {
+      for (const Rule& rule : group.forbidding) {
+        if (rule.fault.empty() && rule.engine == engine && has_all(setting, rule.given.knobs) &&
+            rule.matches(group.operation_of(schema, problem), problem)) {
+          return &rule.given.place;
+        }
+      }
+    }
+    return nullptr;
+  }
+
+ private:
+  struct Rule {
+    OverrideRule given;
+    bool knows_engine = false;
+    std::size_t engine = 0;
+    std::string solution = {};
+    std::vector<std::pair<std::size_t, std::int64_t>> fields = {};
+    std::string fault = {};
+
+    [[nodiscard]] bool matches(const Operation& operation, const AnyProblem& problem) const {
+      for (const auto& [position, value] : fields) {
+        if (problem.values[position] != value) return false;
+      }
+      return operation_matches(given, operation);
+    }
+
+    void add_to(Advice& advice) const {
+      if (fault.empty()) {
+        const Origin origin = has_wildcard(given) ? Origin::range : Origin::exact;
+        advice.candidates.emplace_back(solution, origin).place = given.place;
+      } else {
+        advice.reason += fmt::format("{}{} is ignored: {}", advice.reason.empty() ? "" : "; ",
+                                     given.place, fault);
+      }
+    }
+  };
+
+  struct Group {
+    std::function<Operation(const Schema&, const AnyProblem&)> operation_of;
+    std::vector<Rule> preferring;
+    std::vector<Rule> forbidding;
+  };
+
+  static Status bind(Rule& rule, const Schema& schema,
+                     const std::vector<const EngineInfo*>& engines, const Logger& logger) {
+    OverrideRule& given = rule.given;
+    KERNSEL_ASSIGN(rule.engine, find_engine(engines, engine_name_of(given.engine)));
+    rule.knows_engine = true;
+    const EngineInfo& engine = *engines[rule.engine];
+    for (const auto& [name, text] : given.fields) {
+      KERNSEL_ASSIGN(const std::size_t position, schema.position(name));
+      const Field& field = schema.fields[position];
+      const auto value = field.parse(text);
+      if (!value) {
+        return fail(ErrorCode::invalid_value, "'{}' is not a value of the field '{}'{}", text, name,
+                    did_you_mean(text, field.labels));
+      }
+      rule.fields.emplace_back(position, *value);
+    }
+    if (engine.version < given.version_start || engine.version >= given.version_end) {
+      return fail(ErrorCode::invalid_value, "it is not for version {} of engine '{}'",
+                  engine.version, engine.name);
+    }
+    KERNSEL_TRY(complete_knobs(given, engine));
+    if (given.forbids) return {};
+    const Logger with_place = [&](Severity severity, std::string_view message) {
+      log(logger, severity, fmt::format("{}: {}", given.place, message));
+    };
+    KERNSEL_ASSIGN(const Setting setting,
+                   engine.validate(given.knobs, Strictness::lenient, with_place));
+    rule.solution = engine.solution_name(setting);
+    return {};
+  }
+
+  /// Adds the knobs written in the engine's name, as in `tiled[block=64]`.
+  static Status complete_knobs(OverrideRule& rule, const EngineInfo& engine) {
+    KERNSEL_ASSIGN(Setting named, split_solution_name(rule.engine));
+    for (auto& [name, value] : named) {
+      const Knob* knob = engine.find_knob(name);
+      if (knob != nullptr) value = KnobValue::parse(value.text(), knob->default_value.type());
+      rule.knobs.push_back({name, value});
+    }
+    const auto is_the_tuners = [](const Assignment& knob) {
+      return knob.knob == benchmarking_knob;
+    };
+    rule.knobs.erase(std::remove_if(rule.knobs.begin(), rule.knobs.end(), is_the_tuners),
+                     rule.knobs.end());
+    if (!rule.forbids) return {};
+    for (const auto& [name, value] : rule.knobs) {
+      const Knob* knob = engine.find_knob(name);
+      if (knob == nullptr) {
+        return fail(ErrorCode::not_found, "engine '{}' has no knob '{}'{}", engine.name, name,
+                    did_you_mean(name, engine.knob_names()));
+      }
+      if (Status valid = knob->check(value); !valid) return fail(valid.error().at(name));
+    }
+    return {};
+  }
+
+  static std::string text_of(const Operation& operation) {
+    const auto list = [](const std::vector<std::int64_t>& numbers) {
+      std::string text;
+      for (const std::int64_t number : numbers) {
+        text += fmt::format("{}{}", text.empty() ? "" : ", ", number);
+      }
+      return text;
+    };
+    std::string text = fmt::format("op '{}'", operation.op);
+    for (const auto& [name, value] : operation.criteria)
+      text += fmt::format(", {}={}", name, value);
+    for (const TensorShape& tensor : operation.tensors) {
+      text += fmt::format(", tensor '{}' with dim [{}]", tensor.id, list(tensor.dims));
+      if (!tensor.strides.empty()) text += fmt::format(" and stride [{}]", list(tensor.strides));
+    }
+    return text;
+  }
+
+  std::vector<Group> groups_;
+};
+
+inline Policy config_policy(const std::shared_ptr<const BoundOverrides>& overrides) {
+  return {policy_info(config_policy_name, "BuiltInConfigHeuristic", built_in_source),
+          [overrides](const Query& query) -> Result<Advice> { return overrides->advise(query); },
+          true};
+}
+
+}  // namespace detail
+}  // namespace kernsel
