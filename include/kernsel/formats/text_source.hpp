@@ -103,6 +103,9 @@ class LineReader {
     return true;
   }
 
+  /// Before the first `next`: the start of the text, by which to tell its format.
+  [[nodiscard]] std::string_view start() const { return buffer_; }
+
   /// Makes `next` stay on this line once.
   void hold() { held_ = true; }
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <kernsel/formats/workload_row.hpp>
+
+#include "command.hpp"
+
+namespace kernsel::tool {
+
+/// The problem files of a command, in any format. What the readers have to say goes to standard
+/// error.
+struct ProblemFiles {
+  std::vector<std::string> paths;
+  std::string layout;
+  std::string type = "f32";
+
+  /// Adds a positional argument of this name for the files, `--layout` and `--type`.
+  void add_arguments(std::vector<Argument>& arguments, const std::string& name, bool needed);
+
+  /// Every row in its place, for `select` and `explain`. The layout is BLAS unless given.
+  [[nodiscard]] Result<std::vector<ProblemRow<AnyProblem>>> rows(const Schema& schema) const;
+
+  /// One request from flags, such as `{{"m", "64"}, {"a_type", "f16"}, ...}`.
+  [[nodiscard]] Result<Request<AnyProblem>> request(const Schema& schema,
+                                                    const std::vector<NamedCell>& cells) const;
+
+  /// The distinct problems, heaviest first. A table that needs `--layout` is an error without it.
+  [[nodiscard]] Result<Workload<AnyProblem>> workload(const Schema& schema) const;
+  [[nodiscard]] Result<Workload<GemmProblem>> gemm_workload() const;
+
+  [[nodiscard]] Result<WorkloadOptions> options() const;
+};
+
+/// For `--help`: the formats, and the columns of a table with their defaults.
+extern const char* const problem_files_help;
+
+}  // namespace kernsel::tool
