@@ -30,8 +30,8 @@ class HipRuntime final : public Runtime {
   }
 
   Result<OwnedStream> create_stream() override {
-    CurrentGpu gpu;
-    KERNSEL_TRY(gpu.set(ordinal_));
+    GpuScope gpu;
+    KERNSEL_TRY(gpu.enter(ordinal_));
     hipStream_t stream = nullptr;
     KERNSEL_TRY(hip_status(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking),
                            "hipStreamCreateWithFlags"));
@@ -41,38 +41,30 @@ class HipRuntime final : public Runtime {
 
   Status synchronize(AnyStream stream) override {
     KERNSEL_TRY(hip_status(hipGetLastError(), "the launch"));
-    CurrentGpu gpu;
-    KERNSEL_TRY(gpu.set(ordinal_));
+    GpuScope gpu;
+    KERNSEL_TRY(gpu.enter(ordinal_));
     return hip_status(hipStreamSynchronize(stream), "hipStreamSynchronize");
   }
 
   Result<bool> is_capturing(AnyStream stream) override {
-    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
-    KERNSEL_TRY(hip_status(hipStreamIsCapturing(stream, &status), "hipStreamIsCapturing"));
-    return status != hipStreamCaptureStatusNone;
+    bool capturing = false;
+    KERNSEL_TRY(hip_status(read_capture_status(stream, capturing), "hipStreamIsCapturing"));
+    return capturing;
   }
 
-  Result<Buffer> allocate(std::size_t bytes) override {
-    // In the default mode, allocating would spoil a capture that another thread has under way.
-    hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
-    const char* const call = "hipThreadExchangeStreamCaptureMode";
-    KERNSEL_TRY(hip_status(hipThreadExchangeStreamCaptureMode(&mode), call));
-    Result<Buffer> buffer = allocate_on_gpu(ordinal_, bytes);
-    KERNSEL_TRY(hip_status(hipThreadExchangeStreamCaptureMode(&mode), call));
-    return buffer;
-  }
+  Result<Buffer> allocate(std::size_t bytes) override { return allocate_on_gpu(ordinal_, bytes); }
 
   Status copy(void* to, const void* from, std::size_t bytes, AnyStream stream) override {
     if (bytes == 0) return {};
-    CurrentGpu gpu;
-    KERNSEL_TRY(gpu.set(ordinal_));
+    GpuScope gpu;
+    KERNSEL_TRY(gpu.enter(ordinal_));
     return hip_status(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream), "hipMemcpyAsync");
   }
 
   Status fill(void* to, std::uint8_t value, std::size_t bytes, AnyStream stream) override {
     if (bytes == 0) return {};
-    CurrentGpu gpu;
-    KERNSEL_TRY(gpu.set(ordinal_));
+    GpuScope gpu;
+    KERNSEL_TRY(gpu.enter(ordinal_));
     return hip_status(hipMemsetAsync(to, value, bytes, stream), "hipMemsetAsync");
   }
 

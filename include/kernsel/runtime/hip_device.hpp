@@ -20,27 +20,70 @@ inline Status hip_status(hipError_t error, std::string_view attempt) {
 
 namespace detail {
 
-/// Makes a GPU the calling thread's current one, and puts the earlier one back.
-class CurrentGpu {
+// On NVIDIA's platform, HIP 5 declares its capture calls for nvcc only, and not for host compilers.
+#ifdef __HIP_PLATFORM_NVIDIA__
+using CaptureMode = cudaStreamCaptureMode;
+inline constexpr CaptureMode relaxed_capture = cudaStreamCaptureModeRelaxed;
+
+inline hipError_t exchange_capture_mode(CaptureMode& mode) {
+  return hipCUDAErrorTohipError(cudaThreadExchangeStreamCaptureMode(&mode));
+}
+
+inline hipError_t read_capture_status(hipStream_t stream, bool& capturing) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  const cudaError_t error = cudaStreamIsCapturing(stream, &status);
+  capturing = status != cudaStreamCaptureStatusNone;
+  return hipCUDAErrorTohipError(error);
+}
+#else
+using CaptureMode = hipStreamCaptureMode;
+inline constexpr CaptureMode relaxed_capture = hipStreamCaptureModeRelaxed;
+
+inline hipError_t exchange_capture_mode(CaptureMode& mode) {
+  return hipThreadExchangeStreamCaptureMode(&mode);
+}
+
+inline hipError_t read_capture_status(hipStream_t stream, bool& capturing) {
+  hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+  const hipError_t error = hipStreamIsCapturing(stream, &status);
+  capturing = status != hipStreamCaptureStatusNone;
+  return error;
+}
+#endif
+
+/// Sets the calling thread up for calls on one GPU, and afterwards puts it back as it was.
+class GpuScope {
  public:
-  CurrentGpu() = default;
-  CurrentGpu(const CurrentGpu&) = delete;
-  CurrentGpu& operator=(const CurrentGpu&) = delete;
-  ~CurrentGpu() {
-    if (earlier_ >= 0) static_cast<void>(hipSetDevice(earlier_));
+  GpuScope() = default;
+  GpuScope(const GpuScope&) = delete;
+  GpuScope& operator=(const GpuScope&) = delete;
+  ~GpuScope() {
+    if (earlier_gpu_ >= 0) static_cast<void>(hipSetDevice(earlier_gpu_));
+    if (relaxed_) static_cast<void>(exchange_capture_mode(earlier_mode_));
   }
 
-  Status set(int ordinal) {
+  /// In the default mode, allocating or waiting would spoil another thread's capture.
+  Status relax_capture() {
+    KERNSEL_TRY(
+        hip_status(exchange_capture_mode(earlier_mode_), "hipThreadExchangeStreamCaptureMode"));
+    relaxed_ = true;
+    return {};
+  }
+
+  Status enter(int ordinal) {
+    KERNSEL_TRY(relax_capture());
     int current = 0;
     KERNSEL_TRY(hip_status(hipGetDevice(&current), "hipGetDevice"));
     if (current == ordinal) return {};
     KERNSEL_TRY(hip_status(hipSetDevice(ordinal), "hipSetDevice"));
-    earlier_ = current;
+    earlier_gpu_ = current;
     return {};
   }
 
  private:
-  int earlier_ = -1;
+  int earlier_gpu_ = -1;
+  bool relaxed_ = false;
+  CaptureMode earlier_mode_ = relaxed_capture;
 };
 
 /// Zero if the runtime, which may be older than its headers, does not know the attribute.

@@ -52,11 +52,15 @@ class StreamGate {
 
 inline Result<Buffer> allocate_on_gpu(int ordinal, std::size_t bytes) {
   if (bytes == 0) return Buffer();
-  CurrentGpu gpu;
-  KERNSEL_TRY(gpu.set(ordinal));
+  GpuScope gpu;
+  KERNSEL_TRY(gpu.enter(ordinal));
   void* data = nullptr;
   KERNSEL_TRY(hip_status(hipMalloc(&data, bytes), fmt::format("hipMalloc of {} bytes", bytes)));
-  return Buffer(data, bytes, [](void* memory) { static_cast<void>(hipFree(memory)); });
+  return Buffer(data, bytes, [](void* memory) {
+    GpuScope scope;
+    static_cast<void>(scope.relax_capture());
+    static_cast<void>(hipFree(memory));
+  });
 }
 
 /// Twice the caches. HIP does not report the one behind L2, which AMD's GPUs have had since gfx942
@@ -82,16 +86,16 @@ class HipTimer final : public Timer {
   }
 
   Status create_events() {
-    CurrentGpu gpu;
-    KERNSEL_TRY(gpu.set(ordinal_));
+    GpuScope gpu;
+    KERNSEL_TRY(gpu.enter(ordinal_));
     KERNSEL_TRY(hip_status(hipEventCreate(&start_), "hipEventCreate"));
     return hip_status(hipEventCreate(&stop_), "hipEventCreate");
   }
 
   Result<Sample> time(AnyStream stream, const std::function<Status()>& work,
                       SampleOptions options) override {
-    CurrentGpu gpu;
-    KERNSEL_TRY(gpu.set(ordinal_));
+    GpuScope gpu;
+    KERNSEL_TRY(gpu.enter(ordinal_));
     if (options.cold) KERNSEL_TRY(evict_caches(stream));
     StreamGate gate;
     if (options.hide_host_latency) KERNSEL_TRY(gate.close(stream));
