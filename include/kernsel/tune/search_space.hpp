@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -33,9 +34,12 @@ struct SearchSpace {
   /// Costs no evaluation, and may be asked about thousands of points for each suggestion.
   /// When it is empty, every combination is valid.
   std::function<bool(const Point&)> is_valid = {};
+  /// For a space too sparse to sample: the only combinations that `is_valid` may accept.
+  std::shared_ptr<const std::vector<Point>> listed = {};
 
   /// How many combinations there are, valid or not, or `uncountable`. No axes give one.
   [[nodiscard]] std::uint64_t combinations() const {
+    if (listed) return listed->size();
     std::uint64_t count = 1;
     for (const Axis& axis : axes) {
       if (axis.values.empty()) return 0;
@@ -47,6 +51,7 @@ struct SearchSpace {
   /// The combination with this number, which is below `combinations()`. The last axis moves
   /// fastest.
   [[nodiscard]] Point point_at(std::uint64_t number) const {
+    if (listed) return (*listed)[number];
     Point point(axes.size());
     for (std::size_t i = axes.size(); i-- > 0;) {
       point[i] = static_cast<std::uint32_t>(number % axes[i].values.size());
