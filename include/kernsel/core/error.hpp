@@ -71,6 +71,10 @@ template <class... Args>
 
 }  // namespace kernsel
 
+/// Lets `and_then` and `or_else` take a callable that returns a Result.
+template <class T>
+struct tl::detail::is_expected_impl<kernsel::Result<T>> : std::true_type {};
+
 /// Returns from the calling function if `result` holds an error.
 #define KERNSEL_TRY(...)                                        \
   do {                                                          \

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <kernsel/core/admission.hpp>
+#include <kernsel/core/id.hpp>
+
+namespace kernsel {
+
+struct DeviceCondition;
+
+namespace detail {
+
+class Predicate;
+
+/// Where a solution applies. A null member rules nothing out.
+struct Applicability {
+  const DeviceCondition* device = nullptr;
+  const Predicate* problem = nullptr;
+  const std::uint32_t* rule = nullptr;  ///< Parameters for the problem type's own rule.
+  const Predicate* kind = nullptr;      ///< Stands in for `problem` when sizes are ignored.
+};
+
+}  // namespace detail
+
+/// One solution of a library, valid for as long as the library is.
+struct Solution {
+  detail::Applicability applicability;
+  Needs needs;             ///< For every problem; a Selection has the workspace for one.
+  std::int64_t index = 0;  ///< Unique in this library, and meaningless outside it.
+  std::string_view name;
+  std::string_view kernel;  ///< The kernel's symbol, if the library records it.
+  std::string_view part;    ///< Its part; hipBLASLt's code object is this name plus `.co`.
+
+  [[nodiscard]] Id id() const { return id_of(name); }
+};
+
+}  // namespace kernsel

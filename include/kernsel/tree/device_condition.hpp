@@ -1,0 +1,101 @@
+#pragma once
+
+#include <array>
+#include <tuple>
+
+#include <kernsel/core/device.hpp>
+#include <kernsel/tree/reader.hpp>
+
+namespace kernsel {
+
+/// The devices that a row or a solution is for. The default is every device.
+struct DeviceCondition {
+  std::string architecture = {};  ///< Empty: any.
+  std::uint32_t cu_count = 0;     ///< 0: any.
+  /// None: any. Only gfx950 is told apart by chip; other architectures match no chip id.
+  std::vector<std::uint32_t> chip_ids = {};
+
+  [[nodiscard]] std::string text() const {
+    std::string result = architecture.empty() ? "any device" : architecture;
+    if (cu_count != 0) result += fmt::format(":{}", cu_count);
+    for (const std::uint32_t& chip : chip_ids) {
+      result += fmt::format("{}{:#x}", &chip == chip_ids.data() ? ':' : '|', chip);
+    }
+    return result;
+  }
+};
+
+/// The condition that singles out a device.
+[[nodiscard]] inline DeviceCondition only(const Device& device) {
+  DeviceCondition condition{device.architecture, device.cu_count};
+  if (device.architecture == "gfx950" && device.chip_id != 0) condition.chip_ids = {device.chip_id};
+  return condition;
+}
+
+namespace detail {
+
+enum class DeviceMatch : std::uint8_t { none, exact, chip_fallback };
+
+/// The chip whose tables a gfx950 chip may use when it has none of its own, or 0.
+inline std::uint32_t fallback_chip(std::uint32_t chip) {
+  constexpr std::uint32_t mi350x = 0x75a0;
+  for (const std::uint32_t id : {0x75b0U, 0x75a2U, 0x75b2U, 0x75a3U, 0x75b3U, 0x75a8U, 0x75b8U}) {
+    if (id == chip) return mi350x;
+  }
+  return 0;
+}
+
+/// `cu_count` stands in for the device's own, which differs while it borrows.
+inline DeviceMatch match(const DeviceCondition& condition, const Device& device,
+                         std::uint32_t cu_count) {
+  if ((condition.cu_count != 0 && condition.cu_count != cu_count) ||
+      (!condition.architecture.empty() && condition.architecture != device.architecture)) {
+    return DeviceMatch::none;
+  }
+  if (condition.chip_ids.empty()) return DeviceMatch::exact;
+  if (device.architecture != "gfx950") return DeviceMatch::none;
+  const auto names = [&chips = condition.chip_ids](std::uint32_t chip) {
+    return chip != 0 && std::find(chips.begin(), chips.end(), chip) != chips.end();
+  };
+  if (names(device.chip_id)) return DeviceMatch::exact;
+  return names(fallback_chip(device.chip_id)) ? DeviceMatch::chip_fallback : DeviceMatch::none;
+}
+
+/// TensileLite's order of hardware rows: the more particular first.
+inline bool goes_before(const DeviceCondition& a, const DeviceCondition& b) {
+  const auto precedence = [](const DeviceCondition& row) {
+    std::vector<std::pair<bool, std::uint32_t>> chips;
+    for (const std::uint32_t id : row.chip_ids) chips.emplace_back(fallback_chip(id) != 0, id);
+    std::sort(chips.rbegin(), chips.rend());
+    const bool tests_anything = !row.architecture.empty() || row.cu_count != 0 || !chips.empty();
+    return std::tuple(tests_anything, !chips.empty(), !chips.empty() && chips[0].first,
+                      -static_cast<std::int64_t>(chips.size()), chips, row.cu_count);
+  };
+  if (precedence(a) != precedence(b)) return precedence(a) > precedence(b);
+  return a.cu_count == 0 && a.architecture < b.architecture;
+}
+
+inline Value stored(const DeviceCondition& condition, Arena& arena) {
+  const auto& [architecture, cu_count, chip_ids] = condition;
+  return arena.map(
+      {{"architecture", architecture.empty() ? Value() : arena.text(architecture)},
+       {"cu_count", cu_count == 0 ? Value() : cu_count},
+       {"chip_ids", chip_ids.empty() ? Value() : arena.array<std::uint32_t>(chip_ids)}});
+}
+
+inline DeviceCondition load_device_condition(Reader& in, Value value) {
+  DeviceCondition condition;
+  if (value.is_null()) return condition;
+  const Reader::Place place(in, "device");
+  in.allow_only(value, {"architecture", "cu_count", "chip_ids"});
+  if (!value["architecture"].is_null()) condition.architecture = in.text(value, "architecture");
+  condition.cu_count = in.number<std::uint32_t>(value, "cu_count", 0);
+  if (!value["chip_ids"].is_null()) {
+    const Span<std::uint32_t> chips = in.array<std::uint32_t>(value, "chip_ids");
+    condition.chip_ids.assign(chips.begin(), chips.end());
+  }
+  return condition;
+}
+
+}  // namespace detail
+}  // namespace kernsel

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+namespace kernsel {
+
+/// The bytes of a library file inside a program, as `kernsel_embed_library` provides them.
+struct EmbeddedLibrary {
+  std::string_view bytes;  ///< They outlive the library.
+  std::string_view name = "embedded library";
+};
+
+}  // namespace kernsel

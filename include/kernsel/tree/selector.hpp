@@ -1,0 +1,174 @@
+#pragma once
+
+#include <kernsel/tree/bound_tree.hpp>
+
+namespace kernsel {
+
+/// A library bound to a device, with a cache of its answers. Any number of threads may ask at once,
+/// and copies share the cache. A repeated query takes no lock and allocates nothing.
+template <class Problem>
+class Selector {
+ public:
+  Selector(const Library<Problem>& library, Device device, SelectOptions options = {})
+      : bound_(std::make_shared<detail::BoundTree>(library.tree(), std::move(device),
+                                                   std::move(options))) {}
+
+  [[nodiscard]] Library<Problem> library() const { return Library<Problem>(bound_->tree); }
+  [[nodiscard]] const Device& device() const { return bound_->device; }
+
+  /// Fails with `ErrorCode::no_solution` if nothing is admitted; `explain` then has the details.
+  Result<Selection> find_best_solution(const Request<Problem>& request) const {
+    const auto key = detail::make_key(request.problem, request.limits);
+    const std::uint64_t hash = detail::Cache::hash(key, 1);
+    Selection best;
+    if (const auto hit = bound_->cache.find(hash, key, 1, &best, 1); hit.found) {
+      if (hit.count == 1) return best;
+      return detail::no_solution(static_cast<Refusal>(hit.flags));
+    }
+    Ranking ranking;
+    KERNSEL_TRY(rank_and_cache(request, 1, hash, key, ranking));
+    if (ranking.empty()) return detail::no_solution(ranking.first_refusal);
+    return ranking.front();
+  }
+
+  /// Up to `count` solutions, best first. An empty list is no failure.
+  Result<Ranking> find_top_solutions(const Request<Problem>& request, std::int64_t count) const {
+    Result<Ranking> result;
+    if (count <= 0) return result;
+    Ranking& ranking = *result;
+    const auto wanted = static_cast<std::uint32_t>(std::min<std::int64_t>(count, 0xFFFFFFFF));
+    const auto key = detail::make_key(request.problem, request.limits);
+    const std::uint64_t hash = detail::Cache::hash(key, wanted);
+    const auto hit = bound_->cache.find(hash, key, wanted, ranking.data(), ranking.capacity());
+    if (hit.found) {
+      ranking.resize(hit.count);
+      ranking.exhausted = hit.count < wanted;
+      ranking.first_refusal = static_cast<Refusal>(hit.flags);
+    } else if (const Status ranked = rank_and_cache(request, wanted, hash, key, ranking); !ranked) {
+      result = fail(ranked.error());
+    }
+    return result;
+  }
+
+  /// As above, among the solutions that `filter` lets through. Not cached.
+  Result<Ranking> find_top_solutions(const Request<Problem>& request, std::int64_t count,
+                                     SolutionFilter filter) const {
+    return ask(request, [&](detail::Query& query) {
+      query.filter = filter;
+      return rank(query, count);
+    });
+  }
+
+  /// Every solution that the library holds for the device and that passes, in ascending index.
+  Result<std::vector<const Solution*>> find_all_solutions(
+      const Request<Problem>& request, SearchType type = SearchType::admitted) const {
+    return ask(request, [&](detail::Query& query) { return bound_->all(query, type); });
+  }
+
+  // The grouped forms route by the first problem, and admit a solution if it serves every one, with
+  // the sum of their workspaces.
+
+  Result<Selection> find_best_solution(const std::vector<Problem>& group,
+                                       const Limits& limits) const {
+    KERNSEL_ASSIGN(const Ranking ranking, find_top_solutions(group, limits, 1));
+    if (ranking.empty()) return detail::no_solution(ranking.first_refusal);
+    return ranking.front();
+  }
+
+  Result<Ranking> find_top_solutions(const std::vector<Problem>& group, const Limits& limits,
+                                     std::int64_t count) const {
+    return ask_group(group, limits, [&](detail::Query& query) { return rank(query, count); });
+  }
+
+  Result<std::vector<const Solution*>> find_all_solutions(
+      const std::vector<Problem>& group, const Limits& limits,
+      SearchType type = SearchType::admitted) const {
+    return ask_group(group, limits, [&](detail::Query& query) { return bound_->all(query, type); });
+  }
+
+  /// The solution with this index, if the rows for the problem lead to it. It is not admitted.
+  Result<const Solution*> solution_by_index(const Problem& problem, std::int64_t index) const {
+    return ask({problem}, [&](detail::Query& query) { return bound_->reached(query, index); });
+  }
+
+  /// Puts one of this library's solutions through admission. The error says why it is refused.
+  Result<Selection> admit(const Solution& solution, const Request<Problem>& request) const {
+    return ask(request, [&](detail::Query& query) { return bound_->admit(query, solution); });
+  }
+
+  /// Why these `count` solutions, and why not the others. Never cached.
+  Result<Explanation> explain(const Request<Problem>& request, std::size_t count = 1,
+                              SolutionFilter filter = {}) const {
+    return ask(request, [&](detail::Query& query) {
+      query.filter = filter;
+      return bound_->explain(query, count);
+    });
+  }
+
+ private:
+  Status check(const Problem& problem) const {
+    if constexpr (std::is_same_v<Problem, AnyProblem>) {
+      const std::size_t fields = bound_->tree->problem_type.schema.fields.size();
+      if (problem.values.size() != fields) {
+        return fail(ErrorCode::invalid_value,
+                    "the problem has {} values, and the library's have {}", problem.values.size(),
+                    fields);
+      }
+    }
+    return {};
+  }
+
+  template <class Question>
+  std::invoke_result_t<Question, detail::Query&> ask(const Request<Problem>& request,
+                                                     const Question& question) const {
+    KERNSEL_TRY(check(request.problem));
+    const auto key = detail::make_key(detail::completed(request.problem), request.limits);
+    detail::Query query = bound_->query(key.data(), request.limits);
+    return question(query);
+  }
+
+  template <class Question>
+  std::invoke_result_t<Question, detail::Query&> ask_group(const std::vector<Problem>& group,
+                                                           const Limits& limits,
+                                                           const Question& question) const {
+    if (group.empty()) return fail(ErrorCode::invalid_value, "the group has no problems");
+    std::vector<decltype(detail::make_key(group[0], limits))> keys;
+    std::vector<const std::uint64_t*> members;
+    keys.reserve(group.size());
+    for (const Problem& problem : group) {
+      KERNSEL_TRY(check(problem));
+      members.push_back(
+          keys.emplace_back(detail::make_key(detail::completed(problem), limits)).data());
+    }
+    detail::Query query = bound_->query(members[0], limits);
+    query.group = members;
+    return question(query);
+  }
+
+  Result<Ranking> rank(detail::Query& query, std::int64_t count) const {
+    Ranking ranking;
+    if (!bound_->rank(query, static_cast<std::size_t>(std::max<std::int64_t>(count, 0)), ranking)) {
+      return fail(*query.error);
+    }
+    return ranking;
+  }
+
+  template <class Key>
+  [[gnu::noinline]] Status rank_and_cache(const Request<Problem>& request, std::uint32_t count,
+                                          std::uint64_t hash, const Key& key,
+                                          Ranking& ranking) const {
+    return ask(request, [&](detail::Query& query) -> Status {
+      const std::size_t longest_cached = ranking.capacity();
+      if (!bound_->rank(query, count, ranking)) return fail(*query.error);
+      if (ranking.size() <= longest_cached) {
+        bound_->cache.insert(hash, key, count, Span<Selection>(ranking),
+                             static_cast<detail::Cache::Flags>(ranking.first_refusal));
+      }
+      return {};
+    });
+  }
+
+  std::shared_ptr<detail::BoundTree> bound_;
+};
+
+}  // namespace kernsel

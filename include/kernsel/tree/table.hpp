@@ -1,0 +1,121 @@
+#pragma once
+
+#include <kernsel/tree/loader.hpp>
+#include <kernsel/tree/saver.hpp>
+
+namespace kernsel::detail {
+
+/// Entries that each lead from some field values to a solution. People read and write them as
+/// `"entries": [[128, 4096, "solution"], ...]`; packed, they are `keys` and `solutions`.
+struct Table {
+  /// `values_per_field` is 2 where an entry holds a range of each field.
+  Table(Loader& in, Value node, std::size_t values_per_field = 1)
+      : fields(in.fields(node, "fields")), width(fields.size() * values_per_field) {
+    if (node["keys"].is_null()) {
+      load_entries(in, in.list(node, "entries"));
+    } else {
+      keys = in.array<std::int64_t>(node, "keys");
+      solutions = in.solutions(node, "solutions");
+    }
+    if (keys.size() != solutions.size() * width) {
+      in.reject("every entry must have {} values and a solution", width);
+    }
+    if (!in.ok()) solutions.clear();
+    held = held_among(solutions);
+  }
+
+  [[nodiscard]] std::size_t size() const { return solutions.size(); }
+  [[nodiscard]] const std::int64_t* key(std::size_t entry) const {
+    return keys.data() + entry * width;
+  }
+
+  [[nodiscard]] std::string description() const {
+    std::vector<std::string_view> names;
+    for (const BoundField& field : fields) names.emplace_back(field.field->name);
+    return fmt::format("{} entries over ({}), {} solutions", size(), join(names, ", "),
+                       held.size());
+  }
+
+  void save(Saver& out, std::vector<Member>& node) const {
+    node.push_back({"fields", out.fields(fields)});
+    if (out.form == Form::packed) {
+      node.push_back({"keys", out.integers(keys)});
+      node.push_back({"solutions", out.solutions(solutions)});
+      return;
+    }
+    std::vector<Value> entries;
+    std::vector<Value> entry(width + 1);
+    for (std::size_t i = 0; i < size(); ++i) {
+      for (std::size_t j = 0; j < width; ++j) entry[j] = field_at(j).stored(key(i)[j]);
+      entry[width] = out.solution(*solutions[i]);
+      entries.push_back(out.arena.list(entry));
+    }
+    node.push_back({"entries", out.arena.list(entries)});
+  }
+
+  std::vector<BoundField> fields;
+  std::size_t width;
+  Span<std::int64_t> keys;
+  std::vector<const Solution*> solutions;  ///< One for each entry.
+  std::vector<const Solution*> held;
+
+ private:
+  [[nodiscard]] const BoundField& field_at(std::size_t column) const {
+    return fields[column * fields.size() / width];
+  }
+
+  void load_entries(Loader& in, Span<Value> entries) {
+    std::vector<std::int64_t> values;
+    for (std::size_t i = 0; i < entries.size() && in.ok(); ++i) {
+      const Reader::Place place(in, "entries", i);
+      const Span<Value> entry = entries[i].items();
+      if (entry.size() != width + 1) return in.reject("must have {} values and a solution", width);
+      for (std::size_t j = 0; j < width; ++j) values.push_back(field_at(j).load(in, entry[j]));
+      solutions.push_back(in.solution(entry[width]));
+    }
+    keys = in.arena().copy<std::int64_t>(values);
+  }
+};
+
+/// Remembers what one search has decided about each solution that a table holds.
+class Verdicts {
+ public:
+  Verdicts(Search& search, Held held)
+      : search_(search), held_(held), states_(held.size()), open_(held.size()) {
+    std::fill(states_.begin(), states_.end(), State::untested);
+  }
+
+  [[gnu::always_inline]] bool admitted(std::size_t position) {
+    State& state = states_[position];
+    if (state == State::untested) {
+      state = search_.admits(*held_[position]) ? State::admitted : State::refused;
+      if (state == State::refused) --open_;
+    }
+    return state != State::refused;
+  }
+
+  /// Admitted, and not offered yet.
+  bool available(std::size_t position) {
+    return admitted(position) && states_[position] != State::offered;
+  }
+
+  /// Takes an available solution. Returns true when the search is done.
+  bool offer(std::size_t position, const Evidence& evidence) {
+    states_[position] = State::offered;
+    --open_;
+    return search_.offer(*held_[position], evidence);
+  }
+
+  /// False once every solution is refused or offered, so that walking on is pointless.
+  [[nodiscard]] bool any_open() const { return open_ != 0; }
+
+ private:
+  enum class State : std::uint8_t { untested, admitted, offered, refused };
+
+  Search& search_;
+  Held held_;
+  SmallVector<State, 4096> states_;
+  std::size_t open_;
+};
+
+}  // namespace kernsel::detail
