@@ -30,11 +30,11 @@ TEST(TimingTableCsv, GivesARepeatedPairItsMedianTime) {
 
 TEST(TimingTableCsv, KeepsOutcomesAndOddNamesThroughAFile) {
   const std::string csv =
-      "n,variant,time_us,outcome\n1,'=1+1,3,timed\n1,\"t[a=1,b=2]\",50,dropped\n1,c,,failed\n";
+      "n,variant,time_us,outcome\n1,'=1+1,3,timed\n1,t[a=1;b=2],50,dropped\n1,c,,failed\n";
   const Schema schema{"mine", {{"n", Role::size}}};
   const auto table = must(read_timing_table_of(schema, TextSource::memory(csv)));
   EXPECT_EQ(table.schema, schema);
-  EXPECT_EQ(table.solutions[0], "=1+1");
+  EXPECT_THAT(table.solutions, ::testing::ElementsAre("=1+1", "t[a=1,b=2]", "c"));
   EXPECT_EQ(timing_table_csv(table, TimingRows::all), csv);
   EXPECT_EQ(timing_table_csv(table), "n,variant,time_us\n1,'=1+1,3\n");
 }

@@ -22,11 +22,12 @@ inline bool read_rocblas_function(std::string_view name, GemmDraft& draft) {
   return rest == "gemm" || starts_with(rest, "gemm_");
 }
 
-/// In rocBLAS the one precision is also the compute type, unless that is given.
-inline Result<WorkloadRow> finish_rocblas(GemmDraft& draft) {
-  if (draft.problem.compute_type == DataType::none) draft.problem.compute_type = draft.precision;
-  draft.winner = {};
-  return draft.finish(DataType::f32, Layout::blas);
+inline Result<WorkloadRow> finish_logged(GemmDraft& draft, bool rocblas) {
+  // In rocBLAS the one precision is also the compute type, unless that is given.
+  DataType& compute_type = draft.problem.compute_type;
+  if (rocblas && compute_type == DataType::none) compute_type = draft.precision;
+  draft.winner = {};  // A log names the kernel that ran, which nobody tuned.
+  return draft.finish(rocblas ? DataType::f32 : DataType::f16, Layout::blas);
 }
 
 /// The line from the bench program's name on, or nothing if it is no such command.
@@ -127,8 +128,7 @@ inline LoggedRows read_bench_command(std::string_view command) {
     for (const auto size : {&G::m, &G::n, &G::k, &G::lda, &G::ldb, &G::ldc, &G::ldd}) {
       draft.problem.*size = member.*size;
     }
-    KERNSEL_ASSIGN(auto row,
-                   rocblas ? finish_rocblas(draft) : draft.finish(DataType::f16, Layout::blas));
+    KERNSEL_ASSIGN(auto row, finish_logged(draft, rocblas));
     rows.push_back(std::move(row));
   }
   return rows;

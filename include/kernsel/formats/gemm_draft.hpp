@@ -16,7 +16,7 @@ struct GemmDraft {
 
   GemmProblem problem;
   Limits limits;
-  Winner winner;
+  RecordedWinner winner;
   std::uint64_t calls = 1;
   DataType precision = DataType::none;  ///< Of every matrix that has no type of its own.
   DataType weight_type = DataType::none;

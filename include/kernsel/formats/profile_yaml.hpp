@@ -60,8 +60,7 @@ inline LoggedRows read_profile_item(std::string_view text) {
   }
   if (!gemm) return std::vector<WorkloadRow>{};
   for (const auto& [name, value] : cells) KERNSEL_TRY(set_named(draft, name, trimmed(value)));
-  KERNSEL_ASSIGN(auto row,
-                 rocblas ? finish_rocblas(draft) : draft.finish(DataType::f32, Layout::blas));
+  KERNSEL_ASSIGN(auto row, finish_logged(draft, rocblas));
   return std::vector<WorkloadRow>{std::move(row)};
 }
 

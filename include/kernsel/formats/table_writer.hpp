@@ -16,9 +16,12 @@ class TableWriter {
   TableWriter& cell(std::string_view text) {
     separate();
     const std::string guarded = (detail::looks_like_formula(text) ? "'" : "") + std::string(text);
-    // Semicolons and tabs separate cells in some spreadsheets, and `#` starts our comments.
-    const bool plain = guarded.find_first_of(",;\t\"\r\n#`") == std::string::npos &&
-                       detail::trimmed(guarded) == guarded;
+    // `#` starts our comments, and a semicolon separates cells in some spreadsheets.
+    bool plain = guarded.find_first_of(",\t\"\r\n#`") == std::string::npos &&
+                 detail::trimmed(guarded) == guarded;
+    for (std::size_t at = 0; plain && (at = text.find(';', at)) != std::string_view::npos;) {
+      plain = !detail::looks_like_formula(text.substr(++at));
+    }
     if (plain) {
       csv_ += guarded;
     } else {

@@ -17,6 +17,20 @@ namespace detail {
 inline constexpr std::array<std::string_view, 4> outcome_cells{"timed", "dropped", "failed",
                                                                "inadmissible"};
 
+/// Timing tables have no quotes, so `tiled[m=64,n=32]` is written `tiled[m=64;n=32]`. A name of any
+/// other shape is left as it is.
+inline std::string with_knob_separator(std::string name, char from, char to) {
+  const std::size_t open = name.find('[');
+  if (open == std::string::npos || name.back() != ']' || name.find(to) != std::string::npos) {
+    return name;
+  }
+  for (const std::string_view knob : split(std::string_view(name).substr(open), from)) {
+    if (knob.find('=') == std::string_view::npos) return name;
+  }
+  std::replace(name.begin() + static_cast<std::ptrdiff_t>(open), name.end(), from, to);
+  return name;
+}
+
 /// Leaves one entry for each pair: of those with the best outcome, the one with the median time.
 inline void merge_repeats(std::vector<TimingTable::Entry>& entries) {
   std::vector<std::pair<std::uint64_t, std::size_t>> order(entries.size());
@@ -108,6 +122,7 @@ class TimingTableReader {
     KERNSEL_ASSIGN(entry.problem, read_problem());
     name_ = rows_.text(variant_);
     if (name_.empty()) return rows_.failure(variant_, "a name is needed, but it is empty");
+    name_ = with_knob_separator(std::move(name_), ';', ',');
     const auto count = static_cast<std::uint32_t>(solutions_.size());
     entry.solution = solutions_.try_emplace(name_, count).first->second;
     if (entry.solution == count) table_.solutions.push_back(name_);
@@ -226,7 +241,7 @@ inline std::string timing_table_csv(const TimingTable& table, TimingRows rows = 
   for (const TimingTable::Entry& entry : table.entries) {
     if (rows == TimingRows::timed && entry.outcome != Outcome::timed) continue;
     for (const std::int64_t value : table.problems[entry.problem].values) writer.cell(value);
-    writer.cell(table.solutions[entry.solution]);
+    writer.cell(detail::with_knob_separator(table.solutions[entry.solution], ',', ';'));
     entry.time_us > 0 ? writer.cell(entry.time_us) : writer.cell("");
     if (!table.folds.empty()) writer.cell(table.folds[entry.problem]);
     if (rows == TimingRows::all) {

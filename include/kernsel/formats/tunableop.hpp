@@ -86,9 +86,9 @@ inline Status read_tunableop_signature(std::string_view signature, GemmDraft& dr
 }
 
 /// `Default`, `Gemm_Hipblaslt_12`, `Gemm_Hipblaslt_TN_12` or `Gemm_Rocblas_-12`
-inline Winner tunableop_winner(std::string_view name, std::string milliseconds) {
+inline RecordedWinner tunableop_winner(std::string_view name, std::string milliseconds) {
   const std::vector<std::string_view> pieces = split(name, '_');
-  Winner winner;
+  RecordedWinner winner;
   winner.backend = lowercase(pieces[pieces.size() > 2 ? 1 : 0]);
   winner.index = parse_integer(pieces.back());
   std::replace(milliseconds.begin(), milliseconds.end(), ',', '.');

@@ -25,7 +25,7 @@ struct WorkloadOptions {
 };
 
 /// The kernel that a tuning file or log names for a problem.
-struct Winner {
+struct RecordedWinner {
   std::string backend;  ///< In lower case: `hipblaslt`, `rocblas`, `default`, `asm`... or empty.
   std::optional<std::int64_t> index;  ///< Valid only in the build that it was tuned with.
   double time_us = 0;                 ///< 0 when the file gives no finite time.
@@ -38,7 +38,7 @@ struct WorkloadRow {
   Request<GemmProblem> request;  ///< Its problem is completed.
   std::size_t line = 0;
   std::uint64_t calls = 1;
-  Winner winner;
+  RecordedWinner winner;
   std::vector<std::string> tunableop_cells;  ///< The row as a TunableOp file had it, if one did.
 };
 
