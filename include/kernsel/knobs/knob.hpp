@@ -58,7 +58,7 @@ struct Knob {
 namespace detail {
 
 /// `to - from` for `from <= to`, which may not fit a signed integer.
-inline std::uint64_t distance(std::int64_t from, std::int64_t to) {
+inline std::uint64_t unsigned_gap(std::int64_t from, std::int64_t to) {
   return static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
 }
 
@@ -80,7 +80,7 @@ inline Status check_range(const IntegerRange& range, std::int64_t value) {
     return fail(ErrorCode::invalid_value, "{} is outside the range {} to {}", value, range.min,
                 range.max);
   }
-  if (distance(range.min, value) % step_of(range) != 0) {
+  if (unsigned_gap(range.min, value) % step_of(range) != 0) {
     return fail(ErrorCode::invalid_value, "{} is not a whole number of steps of {} from {}", value,
                 range.step, range.min);
   }
@@ -136,7 +136,8 @@ inline std::uint64_t Knob::value_count() const {
   const auto* range = std::get_if<IntegerRange>(&constraint);
   if (range == nullptr) return 1;
   if (range->max < range->min) return 0;
-  const std::uint64_t steps = detail::distance(range->min, range->max) / detail::step_of(*range);
+  const std::uint64_t steps =
+      detail::unsigned_gap(range->min, range->max) / detail::step_of(*range);
   return steps == std::numeric_limits<std::uint64_t>::max() ? steps : steps + 1;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -53,7 +54,29 @@ class Space {
     return setting;
   }
 
+  /// Where a complete setting lies on each axis, or nothing if it is not in this space.
+  [[nodiscard]] std::optional<std::vector<std::uint64_t>> locate(const Setting& setting) const {
+    std::vector<std::uint64_t> positions;
+    for (const Knob& axis : axes_) {
+      const KnobValue* value = find_value(setting, axis.name);
+      if (value == nullptr || !axis.check(*value)) return std::nullopt;
+      positions.push_back(position_on(axis, *value));
+    }
+    if (at(positions) != setting) return std::nullopt;
+    return positions;
+  }
+
  private:
+  static std::uint64_t position_on(const Knob& axis, const KnobValue& value) {
+    if (const auto* choices = std::get_if<Choices>(&axis.constraint)) {
+      return static_cast<std::uint64_t>(std::find(choices->begin(), choices->end(), value) -
+                                        choices->begin());
+    }
+    const auto* range = std::get_if<IntegerRange>(&axis.constraint);
+    if (range == nullptr) return 0;
+    return detail::unsigned_gap(range->min, value.as<std::int64_t>()) / detail::step_of(*range);
+  }
+
   Setting base_;
   std::vector<Knob> axes_;
 };
