@@ -8,3 +8,5 @@ target_compile_definitions(kernsel_tool PRIVATE KERNSEL_VERSION="${PROJECT_VERSI
 set_target_properties(kernsel_tool PROPERTIES
   OUTPUT_NAME kernsel RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_executable(kernsel::tool ALIAS kernsel_tool)
+# A hundred seeds take minutes unoptimised.
+set_source_files_properties(replay.cpp PROPERTIES COMPILE_OPTIONS -O2)

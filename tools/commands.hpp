@@ -5,10 +5,14 @@
 namespace kernsel::tool {
 
 Command problems_command();
+Command replay_command();
+Command results_command();
 
 inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(problems_command());
+  commands.push_back(replay_command());
+  commands.push_back(results_command());
   return commands;
 }
 
