@@ -30,8 +30,9 @@ struct Solution {
   Needs needs;             ///< For every problem; a Selection has the workspace for one.
   std::int64_t index = 0;  ///< Unique in this library, and meaningless outside it.
   std::string_view name;
-  std::string_view kernel;  ///< The kernel's symbol, if the library records it.
-  std::string_view part;    ///< Its part; hipBLASLt's code object is this name plus `.co`.
+  std::string_view kernel;           ///< The kernel's symbol, if the library records it.
+  std::string_view part;             ///< Its part; hipBLASLt's code object is this name plus `.co`.
+  std::uint32_t engine_version = 0;  ///< That of its engine when it was tuned; 0 for any.
 
   [[nodiscard]] Id id() const { return id_of(name); }
 };

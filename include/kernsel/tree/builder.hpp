@@ -17,7 +17,8 @@ struct SolutionSpec {
   DeviceCondition device;
   std::optional<std::int64_t> index;  ///< Unset: its place in the list.
   std::string kernel;
-  std::vector<std::uint32_t> rule;  ///< Parameters of the problem type's own rule: `gemm_rule`.
+  std::vector<std::uint32_t> rule;   ///< Parameters of the problem type's own rule: `gemm_rule`.
+  std::uint32_t engine_version = 0;  ///< A dispatcher skips it under any other; 0 for any.
 };
 
 namespace detail {
@@ -37,7 +38,7 @@ inline Result<StoredLibrary> stored_library(Schema schema,
     }
     packer.add({solution.name, solution.kernel, solution.index.value_or(position), solution.needs,
                 stored(solution.device, *main.arena), solution.when.document.value, Value(),
-                solution.rule});
+                solution.rule, solution.engine_version});
   }
   main.value =
       main.arena->map({{"solutions", packer.finish()}, {"root", main.adopt(root.document)}});

@@ -21,6 +21,7 @@ struct SolutionRow {
   Value problem;
   Value kind;
   Span<std::uint32_t> rule;
+  std::uint32_t engine_version = 0;
 };
 
 /// A reference of 0 means none; others count from 1.
@@ -28,7 +29,7 @@ struct SolutionRecord {
   std::uint32_t index, name_start, name_size, kernel_start, kernel_size;
   std::uint32_t device, problem, kind, rule;
   std::uint32_t workspace_low, workspace_high, work_items_low, work_items_high;
-  std::uint32_t alignment, lds_bytes, notes, stream_k, queue_count;
+  std::uint32_t alignment, lds_bytes, notes, stream_k, queue_count, engine_version;
 };
 
 inline constexpr std::size_t record_words = sizeof(SolutionRecord) / sizeof(std::uint32_t);
@@ -57,7 +58,8 @@ class SolutionPacker {
                         narrow(needs.workspace), narrow(needs.workspace >> 32U),
                         narrow(needs.work_items), narrow(needs.work_items >> 32U), needs.alignment,
                         needs.lds_bytes, static_cast<std::uint32_t>(needs.notes),
-                        static_cast<std::uint32_t>(needs.stream_k), needs.queue_count});
+                        static_cast<std::uint32_t>(needs.stream_k), needs.queue_count,
+                        row.engine_version});
     texts_ += row.name;
     rules_.insert(rules_.end(), row.rule.begin(), row.rule.end());
     if (!row.rule.empty()) rule_size_ = row.rule.size();
@@ -144,7 +146,8 @@ class SolutionTable {
             referred(conditions_, record.kind)};
         solutions_.push_back({applicability, needs_of(record), record.index,
                               texts.substr(record.name_start, record.name_size),
-                              texts.substr(record.kernel_start, record.kernel_size), part});
+                              texts.substr(record.kernel_start, record.kernel_size), part,
+                              record.engine_version});
       }
     }
   }
