@@ -8,3 +8,7 @@
 #include <kernsel/knobs/engine.hpp>
 #include <kernsel/policy/info.hpp>
 #include <kernsel/runtime/host.hpp>
+#include <kernsel/tree/builder.hpp>
+#include <kernsel/tree/embedded_library.hpp>
+#include <kernsel/tree/library_file.hpp>
+#include <kernsel/tree/selector.hpp>

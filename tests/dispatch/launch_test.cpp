@@ -1,4 +1,4 @@
-#include "fixture.hpp"
+#include "support/dispatch.hpp"
 
 namespace kernsel::test {
 

@@ -12,11 +12,22 @@
 #include <kernsel/dispatch/warnings.hpp>
 #include <kernsel/policy/config.hpp>
 
-namespace kernsel {
+namespace kernsel::detail {
 
-inline constexpr std::string_view library_policy_name = "kernsel::Library";
-
-namespace detail {
+/// The built-in policies, with no rules and no library yet, and those of the plugins.
+inline PolicyChain first_chain(const DispatchOptions& options,
+                               const std::vector<const EngineInfo*>& engines,
+                               const std::shared_ptr<const Pins>& pins) {
+  const Policy no_library{
+      policy_info(library_policy_name, "kernsel", built_in_source),
+      [](const Query& /*query*/) -> Result<Advice> { return decline("none is loaded"); }, true,
+      true};
+  std::vector<Policy> policies{
+      config_policy(std::make_shared<BoundOverrides>()), pins_policy(pins), no_library,
+      static_ordering_policy(static_order(engines, options.engine_order, options.engine_tiers))};
+  std::vector<RejectedPlugin> rejected = load_plugins(options.plugins, policies, options.logger);
+  return {std::move(policies), options.policy_order, std::move(rejected)};
+}
 
 /// All that decides a dispatcher's picks. Its parts can be replaced while other threads select.
 class Configuration {
@@ -40,13 +51,7 @@ class Configuration {
     if (!status_) options_.logger(Severity::error, status_.error().message());
     filter_engines();
 
-    const auto no_overrides = std::make_shared<BoundOverrides>();
-    std::vector<Policy> policies{
-        config_policy(no_overrides), pins_policy(pins_), absent_library(),
-        static_ordering_policy(
-            static_order(catalog_.engines(), options_.engine_order, options_.engine_tiers))};
-    auto rejected = load_plugins(options_.plugins, policies, options_.logger);
-    publish({{std::move(policies), options_.policy_order, std::move(rejected)}, no_overrides});
+    publish({first_chain(options_, catalog_.engines(), pins_), std::make_shared<BoundOverrides>()});
     if (const Status read = reload_overrides(); !read) {
       options_.logger(Severity::error, read.error().message());
     }
@@ -132,12 +137,6 @@ class Configuration {
   }
 
  private:
-  static Policy absent_library() {
-    return {policy_info(library_policy_name, "kernsel", built_in_source),
-            [](const Query& /*query*/) -> Result<Advice> { return decline("none is loaded"); },
-            true, true};
-  }
-
   void filter_engines() {
     const auto& engines = catalog_.engines();
     const bool listed_only = !options_.engine_order.empty();
@@ -203,5 +202,4 @@ class Configuration {
   std::shared_ptr<const Snapshot> snapshot_;
 };
 
-}  // namespace detail
-}  // namespace kernsel
+}  // namespace kernsel::detail

@@ -9,7 +9,9 @@
 #include <kernsel/core/key.hpp>
 #include <kernsel/dispatch/core.hpp>
 #include <kernsel/knobs/engine.hpp>
+#include <kernsel/policy/library_policy.hpp>
 #include <kernsel/tree/cache.hpp>
+#include <kernsel/tree/library_file.hpp>
 
 namespace kernsel {
 namespace detail {
@@ -123,6 +125,20 @@ class Dispatcher {
   [[nodiscard]] std::string explain(const Request<Problem>& request) const {
     const Problem& whole = detail::completed(request.problem);
     return core_->explain(ask(whole, request.limits));
+  }
+
+  /// Replaces the library. Its solutions are matched to the engines by name, and one that is stale
+  /// is skipped with a warning.
+  Status use(const Library<Problem>& library, SelectOptions options = {}) {
+    if (!options.logger) options.logger = this->options().logger;
+    return use(library_policy(library_policy_name,
+                              Selector<Problem>(library, device(), std::move(options))));
+  }
+
+  /// A library whose fields are matched to the problem's by name, such as a learned one.
+  Status use(const Library<AnyProblem>& library, SelectOptions options = {}) {
+    KERNSEL_ASSIGN(const Library<Problem> typed, library_as<Problem>(library));
+    return use(typed, std::move(options));
   }
 
   /// Adds a policy, or replaces the one of its name.

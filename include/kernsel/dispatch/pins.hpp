@@ -9,11 +9,7 @@
 
 #include <kernsel/policy/policy.hpp>
 
-namespace kernsel {
-
-inline constexpr std::string_view pins_policy_name = "kernsel::Pins";
-
-namespace detail {
+namespace kernsel::detail {
 
 /// A problem's values as a key for a map.
 inline std::string bytes_of(const AnyProblem& problem) {
@@ -56,5 +52,4 @@ inline Policy pins_policy(const std::shared_ptr<const Pins>& pins) {
           true, true};
 }
 
-}  // namespace detail
-}  // namespace kernsel
+}  // namespace kernsel::detail

@@ -7,11 +7,7 @@
 #include <kernsel/policy/overrides.hpp>
 #include <kernsel/policy/policy.hpp>
 
-namespace kernsel {
-
-inline constexpr std::string_view config_policy_name = "SelectionHeuristic::Config";
-
-namespace detail {
+namespace kernsel::detail {
 
 inline Result<std::size_t> find_engine(const std::vector<const EngineInfo*>& engines,
                                        std::string_view name_or_id) {
@@ -46,21 +42,16 @@ class BoundOverrides {
       if (given.place.empty()) given.place = fmt::format("override rule {}", position);
       if (!device_matches(given.device, device)) continue;
       if (given.forbids && overrides.agrees && !overrides.agrees(given)) continue;
-      if (Status bound = bind(rule, schema, engines, logger); !bound) {
-        // With no op, only a known engine shows that the rule is meant for this problem type.
-        const bool is_ours = given.operation.op == sample.op || rule.knows_engine;
-        if (is_ours || given.operation.op.empty()) {
-          log(logger, is_ours ? Severity::warning : Severity::info,
-              fmt::format("{} is ignored: {}", given.place, bound.error().message()));
-        }
+      const std::string& op = given.operation.op;
+      if (!op.empty() && op != sample.op && !find_engine(engines, engine_name_of(given.engine)))
+        continue;
+      Status bound = check_operation(given, schema, sample);
+      if (bound) bound = bind(rule, schema, engines, logger);
+      if (!bound) {
         rule.fault = bound.error().message();
-      } else if (!given.operation.op.empty() && given.operation.op != sample.op) {
-        const std::string hint = did_you_mean(given.operation.op, std::vector{sample.op});
-        if (!hint.empty()) {
-          log(logger, Severity::warning,
-              fmt::format("{} is for the op '{}'{}", given.place, given.operation.op, hint));
-        }
+        log(logger, Severity::warning, fmt::format("{} is ignored: {}", given.place, rule.fault));
       }
+      if (rule.lapsed) continue;
       (given.forbids ? group.forbidding : group.preferring).push_back(std::move(rule));
     }
   }
@@ -99,8 +90,8 @@ class BoundOverrides {
  private:
   struct Rule {
     OverrideRule given;
-    bool knows_engine = false;
     std::size_t engine = 0;
+    bool lapsed = false;
     std::string solution = {};
     std::vector<std::pair<std::size_t, std::int64_t>> fields = {};
     std::string fault = {};
@@ -129,11 +120,30 @@ class BoundOverrides {
     std::vector<Rule> forbidding;
   };
 
+  /// Finds the slips that would otherwise leave a rule silently unmatched.
+  static Status check_operation(const OverrideRule& rule, const Schema& schema,
+                                const Operation& sample) {
+    const std::string& op = rule.operation.op;
+    if (!op.empty() && op != sample.op) {
+      const std::string hint = did_you_mean(op, std::vector{sample.op});
+      return hint.empty() ? Status() : fail(ErrorCode::not_found, "its op is '{}'{}", op, hint);
+    }
+    if (sample.tensors.size() != 1 || sample.tensors[0].id != "sizes") return {};
+    const std::vector<TensorShape>& tensors = rule.operation.tensors;
+    const auto fits = [&](const TensorShape& tensor) {
+      return tensor.dims.size() == sample.tensors[0].dims.size() && tensor.strides.empty() &&
+             (rule.tensors_by_position || tensor.id == "sizes");
+    };
+    if (tensors.empty() ? rule.forbids : tensors.size() == 1 && fits(tensors[0])) return {};
+    return fail(ErrorCode::invalid_value,
+                "it can never match: '{}' has one tensor, 'sizes', with dim [{}] and no stride",
+                sample.op, join(schema.names(Role::size), ", "));
+  }
+
   static Status bind(Rule& rule, const Schema& schema,
                      const std::vector<const EngineInfo*>& engines, const Logger& logger) {
     OverrideRule& given = rule.given;
     KERNSEL_ASSIGN(rule.engine, find_engine(engines, engine_name_of(given.engine)));
-    rule.knows_engine = true;
     const EngineInfo& engine = *engines[rule.engine];
     for (const auto& [name, text] : given.fields) {
       KERNSEL_ASSIGN(const std::size_t position, schema.position(name));
@@ -146,6 +156,9 @@ class BoundOverrides {
       rule.fields.emplace_back(position, *value);
     }
     if (engine.version < given.version_start || engine.version >= given.version_end) {
+      // A ban is meant to lapse, so that is no fault.
+      rule.lapsed = given.forbids;
+      if (rule.lapsed) return {};
       return fail(ErrorCode::invalid_value, "it is not for version {} of engine '{}'",
                   engine.version, engine.name);
     }
@@ -212,5 +225,4 @@ inline Policy config_policy(const std::shared_ptr<const BoundOverrides>& overrid
           true};
 }
 
-}  // namespace detail
-}  // namespace kernsel
+}  // namespace kernsel::detail

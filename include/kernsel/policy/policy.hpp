@@ -17,6 +17,13 @@
 
 namespace kernsel {
 
+// The built-in policies, in their default order. The first and last have hipDNN's names and ids.
+inline constexpr std::string_view config_policy_name = "SelectionHeuristic::Config";
+inline constexpr std::string_view pins_policy_name = "kernsel::Pins";
+inline constexpr std::string_view library_policy_name = "kernsel::Library";
+inline constexpr std::string_view static_ordering_policy_name =
+    "SelectionHeuristic::StaticOrdering";
+
 /// A solution that a policy puts forward.
 struct Candidate {
   Candidate(const char* name) : solution(name) {}

@@ -9,9 +9,6 @@
 
 namespace kernsel {
 
-inline constexpr std::string_view static_ordering_policy_name =
-    "SelectionHeuristic::StaticOrdering";
-
 /// An engine's name or id, and its tier. Lower tiers go first, and engines not listed have tier 0.
 using EngineTiers = std::vector<std::pair<std::string, int>>;
 

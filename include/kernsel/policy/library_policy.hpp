@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string_view>
+
+#include <kernsel/policy/policy.hpp>
+#include <kernsel/tree/selector.hpp>
+
+namespace kernsel {
+
+/// A policy that offers a library's solutions by name, in the library's order.
+template <class Problem>
+[[nodiscard]] Policy library_policy(std::string_view name, Selector<Problem> selector) {
+  const auto advise = [selector](const Query& query) -> Result<Advice> {
+    const Request<Problem> request{from_any<Problem>(query.problem), query.limits};
+    KERNSEL_ASSIGN(const Ranking ranking,
+                   selector.find_top_solutions(request, static_cast<std::int64_t>(query.wanted)));
+    Advice advice;
+    advice.has_more = !ranking.exhausted;
+    for (const Selection& selection : ranking) {
+      const Solution& solution = *selection.solution;
+      advice.candidates
+          .emplace_back(std::string(solution.name), selection.origin, selection.fitness)
+          .engine_version = solution.engine_version;
+    }
+    if (query.wanted == 1 && (query.explaining || ranking.empty())) {
+      KERNSEL_ASSIGN(const Explanation explanation, selector.explain(request));
+      advice.reason = ranking.empty() ? explanation.cause : explanation.text;
+    }
+    return advice;
+  };
+  return {detail::policy_info(name, "kernsel", detail::application_source), advise, true, true};
+}
+
+}  // namespace kernsel
