@@ -4,6 +4,8 @@
 
 namespace kernsel::tool {
 
+Command evaluate_command();
+Command learn_command();
 Command problems_command();
 Command replay_command();
 Command results_command();
@@ -13,6 +15,8 @@ inline std::vector<Command> all_commands() {
   commands.push_back(problems_command());
   commands.push_back(replay_command());
   commands.push_back(results_command());
+  commands.push_back(learn_command());
+  commands.push_back(evaluate_command());
   return commands;
 }
 

@@ -7,7 +7,7 @@
 
 #include <kernsel/learn/samples.hpp>
 
-namespace kernsel::detail {
+namespace kernsel::detail::learning {
 
 /// Finds the measured problems of the same kind that lie nearest in log space. A search looks at a
 /// bounded number of them, so that its cost does not grow with the table.
@@ -126,4 +126,4 @@ class Neighbours {
   std::map<std::vector<std::int64_t>, std::vector<Item>> trees_;
 };
 
-}  // namespace kernsel::detail
+}  // namespace kernsel::detail::learning

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <kernsel/learn/quality.hpp>
-#include <kernsel/learn/samples.hpp>
+#include <kernsel/learn/suspects.hpp>
 
 namespace kernsel {
 
@@ -17,7 +17,7 @@ struct PruningStep {
   std::size_t uncovered = 0;  ///< Problems where none has a time. They score as their slowest.
 };
 
-namespace detail {
+namespace detail::learning {
 
 /// Grows the set of solutions with the best geometric mean: adds the one that gains most, and then
 /// exchanges members while that gains, since an early all-rounder may lose its place to
@@ -57,10 +57,7 @@ class Pruner {
   }
 
   [[nodiscard]] PruningStep step() const {
-    PruningStep result;
-    for (const std::uint32_t solution : kept_) {
-      result.solutions.push_back(samples_.solutions[solution]);
-    }
+    PruningStep result{samples_.names_of(kept_), {}};
     std::vector<double> scores;
     for (std::size_t row = 0; row < leaders_.size(); ++row) {
       const Sample& sample = samples_.rows[row];
@@ -134,29 +131,37 @@ class Pruner {
   std::vector<Leaders> leaders_;
 };
 
-/// The best `count` solutions. Once every problem has its winner, the best overall fill the rest.
-inline std::vector<std::uint32_t> best_solutions(const Samples& samples, std::size_t count) {
+/// The best `count` solutions, and then more, up to `most`, while they fall short of `quality`.
+/// Once every problem has its winner, the best overall fill the count.
+inline std::vector<std::uint32_t> best_solutions(const Samples& samples, std::size_t count,
+                                                 std::size_t most = 0, double quality = 0) {
   std::vector<std::uint32_t> order = overall_order(samples);
   if (order.size() <= count) return order;
   Pruner pruner(samples);
-  while (pruner.kept().size() < count && pruner.grow()) {
+  const auto wants_more = [&] {
+    const std::size_t size = pruner.kept().size();
+    return size < count || (size < most && pruner.step().quality.geometric_mean < quality);
+  };
+  while (wants_more() && pruner.grow()) {
   }
   std::vector<bool> kept(samples.solutions.size());
   for (const std::uint32_t solution : pruner.kept()) kept[solution] = true;
   std::stable_partition(order.begin(), order.end(),
                         [&](std::uint32_t solution) { return kept[solution]; });
-  order.resize(count);
+  order.resize(std::max(count, pruner.kept().size()));
   return order;
 }
 
-}  // namespace detail
+}  // namespace detail::learning
 
 /// The best 1, 2, ... `most` solutions to ship. The curve ends early once every problem has its
-/// winner. It describes the measured problems; `evaluate` says what to expect on others.
+/// winner. It describes the measured problems, less suspect times; `evaluate` says what to expect
+/// on others.
 [[nodiscard]] inline Result<std::vector<PruningStep>> pruning_curve(const TimingTable& table,
                                                                     std::size_t most = 32) {
-  KERNSEL_ASSIGN(const detail::Samples samples, detail::samples_of(table));
-  detail::Pruner pruner(samples);
+  KERNSEL_ASSIGN(detail::learning::Samples samples, detail::learning::samples_of(table));
+  detail::learning::remove_suspects(samples);
+  detail::learning::Pruner pruner(samples);
   std::vector<PruningStep> curve;
   while (curve.size() < most && pruner.grow()) curve.push_back(pruner.step());
   return curve;

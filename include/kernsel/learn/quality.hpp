@@ -2,7 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string>
+#include <string_view>
 #include <vector>
+
+#include <fmt/core.h>
 
 namespace kernsel {
 
@@ -26,4 +30,17 @@ struct Quality {
           scores[below] + (place - static_cast<double>(below)) * step, scores.front()};
 }
 
+namespace detail {
+
+inline std::string quality_heading() {
+  return fmt::format("  {:<20}{:>16}{:>16}{:>8}\n", "", "geometric mean", "5th percentile",
+                     "worst");
+}
+
+inline std::string quality_line(std::string_view name, const Quality& quality) {
+  return fmt::format("  {:<20}{:>16.4f}{:>16.3f}{:>8.3f}\n", name, quality.geometric_mean,
+                     quality.fifth_percentile, quality.worst);
+}
+
+}  // namespace detail
 }  // namespace kernsel

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -10,7 +11,7 @@
 #include <kernsel/core/error.hpp>
 #include <kernsel/tune/timing_table.hpp>
 
-namespace kernsel::detail {
+namespace kernsel::detail::learning {
 
 /// How one solution did on one problem.
 struct Grade {
@@ -27,7 +28,7 @@ struct Grade {
 struct Sample {
   AnyProblem problem;
   std::uint32_t fold = 0;
-  std::vector<Grade> grades;  ///< By ascending solution. At least one is timed.
+  std::vector<Grade> grades;  ///< By ascending solution.
 
   [[nodiscard]] const Grade* find(std::uint32_t solution) const {
     const auto found = std::partition_point(grades.begin(), grades.end(), [&](const Grade& grade) {
@@ -45,11 +46,11 @@ struct Sample {
     return least;
   }
 
-  /// The grades that have a time, fastest first.
+  /// The timed grades, fastest first.
   [[nodiscard]] std::vector<Grade> ranked(std::size_t most) const {
     std::vector<Grade> result;
     for (const Grade& grade : grades) {
-      if (grade.has_time()) result.push_back(grade);
+      if (grade.outcome == Outcome::timed) result.push_back(grade);
     }
     const auto end = result.begin() + static_cast<std::ptrdiff_t>(std::min(most, result.size()));
     std::partial_sort(result.begin(), end, result.end(), [](const Grade& a, const Grade& b) {
@@ -89,6 +90,26 @@ struct Samples {
       if (wanted(row)) result.rows.push_back(row);
     }
     return result;
+  }
+
+  /// Without the other solutions' grades. What is left still compares with the best of all.
+  [[nodiscard]] Samples only(const std::vector<std::uint32_t>& kept) const {
+    std::vector<bool> is_kept(solutions.size());
+    for (const std::uint32_t solution : kept) is_kept[solution] = true;
+    Samples result{schema, solutions, {}};
+    for (const Sample& row : rows) {
+      Sample& copy = result.rows.emplace_back(Sample{row.problem, row.fold, {}});
+      std::copy_if(row.grades.begin(), row.grades.end(), std::back_inserter(copy.grades),
+                   [&](const Grade& grade) { return is_kept[grade.solution]; });
+    }
+    return result;
+  }
+
+  [[nodiscard]] std::vector<std::string> names_of(const std::vector<std::uint32_t>& some) const {
+    std::vector<std::string> names;
+    names.reserve(some.size());
+    for (const std::uint32_t solution : some) names.push_back(solutions[solution]);
+    return names;
   }
 };
 
@@ -226,4 +247,4 @@ inline std::vector<std::uint32_t> overall_order(const Samples& samples) {
   return order;
 }
 
-}  // namespace kernsel::detail
+}  // namespace kernsel::detail::learning

@@ -19,7 +19,7 @@ struct Suspect {
   double expected_us = 0;
 };
 
-namespace detail {
+namespace detail::learning {
 
 /// For each grade of `sample`, adds the octaves by which its time differs from what `neighbour`
 /// suggests, once the shift that the solutions have in common is taken out.
@@ -90,13 +90,13 @@ inline std::vector<Suspect> remove_suspects(Samples& samples) {
   return suspects;
 }
 
-}  // namespace detail
+}  // namespace detail::learning
 
 /// The times that differ at least twofold from what nearly all of the eight nearest problems
 /// suggest, the most surprising first. Models do not learn from them; measure them again.
 [[nodiscard]] inline Result<std::vector<Suspect>> find_suspects(const TimingTable& table) {
-  KERNSEL_ASSIGN(detail::Samples samples, detail::samples_of(table));
-  std::vector<Suspect> suspects = detail::remove_suspects(samples);
+  KERNSEL_ASSIGN(detail::learning::Samples samples, detail::learning::samples_of(table));
+  std::vector<Suspect> suspects = detail::learning::remove_suspects(samples);
   const auto surprise = [](const Suspect& suspect) {
     return std::abs(std::log(suspect.time_us / suspect.expected_us));
   };

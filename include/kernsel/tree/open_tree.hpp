@@ -6,8 +6,10 @@
 #include <kernsel/tree/nodes/exact.hpp>
 #include <kernsel/tree/nodes/hardware.hpp>
 #include <kernsel/tree/nodes/lazy.hpp>
+#include <kernsel/tree/nodes/learned.hpp>
 #include <kernsel/tree/nodes/mlp.hpp>
 #include <kernsel/tree/nodes/nearest.hpp>
+#include <kernsel/tree/nodes/order.hpp>
 #include <kernsel/tree/nodes/pool.hpp>
 #include <kernsel/tree/nodes/problem_map.hpp>
 #include <kernsel/tree/nodes/problem_rows.hpp>
@@ -28,6 +30,8 @@ inline std::vector<NodeReader> built_in_nodes() {
       node_reader<RangeNode>("range"),
       node_reader<NearestNode>("nearest"),
       node_reader<MlpNode<Features>>("mlp"),
+      node_reader<LearnedNode>("learned"),
+      node_reader<OrderNode>("order"),
   };
 }
 

@@ -6,7 +6,8 @@
 namespace kernsel::detail {
 
 /// Entries that each lead from some field values to a solution. People read and write them as
-/// `"entries": [[128, 4096, "solution"], ...]`; packed, they are `keys` and `solutions`.
+/// `"entries": [[128, 4096, "solution"], ...]`; packed, they are `keys` and `solutions`, and
+/// `repeats` may say how many entries in a row each key serves.
 struct Table {
   /// `values_per_field` is 2 where an entry holds a range of each field.
   Table(Loader& in, Value node, std::size_t values_per_field = 1)
@@ -16,6 +17,7 @@ struct Table {
     } else {
       keys = in.array<std::int64_t>(node, "keys");
       solutions = in.solutions(node, "solutions");
+      if (!node["repeats"].is_null()) expand(in, in.array<std::uint8_t>(node, "repeats"));
     }
     if (keys.size() != solutions.size() * width) {
       in.reject("every entry must have {} values and a solution", width);
@@ -39,7 +41,7 @@ struct Table {
   void save(Saver& out, std::vector<Member>& node) const {
     node.push_back({"fields", out.fields(fields)});
     if (out.form == Form::packed) {
-      node.push_back({"keys", out.integers(keys)});
+      save_keys(out, node);
       node.push_back({"solutions", out.solutions(solutions)});
       return;
     }
@@ -60,6 +62,41 @@ struct Table {
   std::vector<const Solution*> held;
 
  private:
+  static constexpr std::uint8_t max_repeats = 16;
+
+  void expand(Loader& in, Span<std::uint8_t> repeats) {
+    std::size_t total = 0;
+    for (const std::uint8_t count : repeats) {
+      if (count > max_repeats) return in.reject("a key repeats more than {} times", max_repeats);
+      total += count;
+    }
+    if (keys.size() != repeats.size() * width || total != solutions.size()) {
+      return in.reject("'repeats' must have a count for each key, and add up to the solutions");
+    }
+    auto* const expanded = in.arena().allocate<std::int64_t>(total * width);
+    std::int64_t* next = expanded;
+    for (std::size_t i = 0; i < repeats.size(); ++i) {
+      for (std::size_t copy = 0; copy < repeats[i]; ++copy) next = std::copy_n(key(i), width, next);
+    }
+    keys = {expanded, total * width};
+  }
+
+  void save_keys(Saver& out, std::vector<Member>& node) const {
+    std::vector<std::int64_t> distinct;
+    std::vector<std::uint8_t> repeats;
+    for (std::size_t i = 0; i < size(); ++i) {
+      if (i == 0 || repeats.back() == max_repeats || !std::equal(key(i - 1), key(i), key(i))) {
+        distinct.insert(distinct.end(), key(i), key(i + 1));
+        repeats.push_back(0);
+      }
+      ++repeats.back();
+    }
+    // Keys that do not repeat can be used where they lie, which is worth more than a few bytes.
+    const bool mostly_repeats = 2 * repeats.size() <= size() && !repeats.empty();
+    node.push_back({"keys", out.integers(mostly_repeats ? Span<std::int64_t>(distinct) : keys)});
+    if (mostly_repeats) node.push_back({"repeats", out.arena.array<std::uint8_t>(repeats)});
+  }
+
   [[nodiscard]] const BoundField& field_at(std::size_t column) const {
     return fields[column * fields.size() / width];
   }

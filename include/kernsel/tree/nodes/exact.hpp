@@ -12,7 +12,8 @@ class ExactNode : public Node {
       : table_(in, node),
         index_(table_.fields, table_.keys, table_.size()),
         first_only_(in.number<bool>(node, "first_only", false)) {
-    in.allow_only(node, {"type", "fields", "entries", "keys", "solutions", "first_only"});
+    in.allow_only(node,
+                  {"type", "fields", "entries", "keys", "repeats", "solutions", "first_only"});
   }
 
   bool offer(Search& search) const override {

@@ -12,7 +12,7 @@ namespace kernsel::detail {
 class NearestNode : public Node {
  public:
   NearestNode(Loader& in, Value node) : table_(in, node), width_(table_.width) {
-    in.allow_only(node, {"type", "distance", "fields", "entries", "keys", "solutions"});
+    in.allow_only(node, {"type", "distance", "fields", "entries", "keys", "repeats", "solutions"});
     if (!node["distance"].is_null()) {
       distance_ = static_cast<Distance>(in.choice(node["distance"], "distance", distance_names));
     }

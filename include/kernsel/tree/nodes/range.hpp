@@ -9,7 +9,7 @@ namespace kernsel::detail {
 class RangeNode : public Node {
  public:
   RangeNode(Loader& in, Value node) : table_(in, node, 2) {
-    in.allow_only(node, {"type", "fields", "entries", "keys", "solutions"});
+    in.allow_only(node, {"type", "fields", "entries", "keys", "repeats", "solutions"});
   }
 
   bool offer(Search& search) const override {
