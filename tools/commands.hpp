@@ -4,6 +4,11 @@
 
 namespace kernsel::tool {
 
+Command select_command();
+Command explain_command();
+Command inspect_command();
+Command pack_command();
+
 Command evaluate_command();
 Command learn_command();
 Command problems_command();
@@ -11,7 +16,8 @@ Command replay_command();
 Command results_command();
 
 inline std::vector<Command> all_commands() {
-  std::vector<Command> commands;
+  std::vector<Command> commands{select_command(), explain_command(), inspect_command(),
+                                pack_command()};
   commands.push_back(problems_command());
   commands.push_back(replay_command());
   commands.push_back(results_command());

@@ -40,10 +40,16 @@ enum class Scalar : std::uint8_t { zero, one, other };
 /// Which of a TensileLite library's sets of tables to use.
 enum class Metric : std::uint8_t { device_efficiency, cu_efficiency, mlp, stream_k };
 
+namespace detail {
+struct GemmExtensions;  // To build or load a library of GEMMs, include <kernsel/gemm/gemm.hpp>.
+}
+
 /// A column-major GEMM: D = activation(alpha op(A) op(B) + beta C + bias), where D is m x n and the
 /// inner length is k. A type left at `none` or a leading dimension left at 0 follows from the
 /// other fields, as `completed` describes.
 struct GemmProblem {
+  using Extensions = detail::GemmExtensions;
+
   bool trans_a = false;
   bool trans_b = false;
   DataType a_type = DataType::f32;

@@ -220,6 +220,21 @@ class Arena {
     return {ValueType::list, items, texts.size()};
   }
 
+  struct Mark {
+    std::size_t owned;
+    std::uint64_t* free;
+    std::size_t free_words;
+  };
+
+  [[nodiscard]] Mark mark() const { return {owned_.size(), free_, free_words_}; }
+
+  /// Frees all that was allocated since the mark.
+  void rewind(const Mark& mark) {
+    while (owned_.size() > mark.owned) owned_.pop_back();
+    free_ = mark.free;
+    free_words_ = mark.free_words;
+  }
+
   /// Keeps another arena, or a file's bytes, for as long as this arena.
   void keep(std::shared_ptr<const void> owner) { owned_.push_back(std::move(owner)); }
 

@@ -1,0 +1,188 @@
+#pragma once
+
+#include <map>
+
+#include <kernsel/tree/loader.hpp>
+#include <kernsel/tree/saver.hpp>
+
+namespace kernsel::detail {
+
+struct GridEntry {
+  std::array<std::uint32_t, 4> key;  ///< m, n, batch, k
+  std::uint32_t solution;            ///< Its index.
+};
+
+/// A sorted table of (m, n, batch, k) as a tree with one level for each size. Grids are regular, so
+/// most runs share their list of sizes, and a search stays in a few cache lines.
+class GridTable {
+ public:
+  /// The children of a node of the tree: their sizes, and where they lie in the next level.
+  struct Run {
+    Span<std::uint32_t> sizes;
+    std::uint32_t first;
+  };
+
+  static constexpr std::size_t max_solutions = 65536;
+
+  /// Adds the packed form of entries that are in key order to a node's fields.
+  static void pack(Reader& in, Span<GridEntry> entries, std::vector<Member>& node) {
+    Arena& arena = in.arena();
+    std::map<std::uint32_t, std::uint16_t> positions;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      if (i == 0 || entries[i].solution != entries[i - 1].solution) positions[entries[i].solution];
+    }
+    if (positions.size() > max_solutions) in.reject("a grid has at most 65536 solutions");
+    std::vector<std::uint32_t> indices;
+    for (auto& [index, position] : positions) {
+      position = static_cast<std::uint16_t>(indices.size());
+      indices.push_back(index);
+    }
+    auto* const held = arena.allocate<std::uint16_t>(entries.size());
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      const bool repeats = i > 0 && entries[i].solution == entries[i - 1].solution;
+      held[i] = repeats ? held[i - 1] : positions[entries[i].solution];
+    }
+
+    Packer packer;
+    packer.add_run(0, entries);
+    std::array<Value, 4> levels;
+    for (std::size_t level = 0; level < 4; ++level) {
+      packer.runs[level].insert(packer.runs[level].end(), {0, packer.children[level]});
+      levels[level] = arena.array<std::uint32_t>(packer.runs[level]);
+    }
+    node.insert(node.end(), {{"solutions", arena.array<std::uint32_t>(indices)},
+                             {"sizes", arena.array<std::uint32_t>(packer.sizes)},
+                             {level_names[0], levels[0]},
+                             {level_names[1], levels[1]},
+                             {level_names[2], levels[2]},
+                             {level_names[3], levels[3]},
+                             {"held", Value::array(Span<std::uint16_t>(held, entries.size()))}});
+  }
+
+  GridTable(Loader& in, Value node) : packed_(node["held"].is_null() ? pack_rows(in, node) : node) {
+    solutions_ = in.solutions(packed_, "solutions");
+    sizes_ = in.array<std::uint32_t>(packed_, "sizes");
+    held_ = in.array<std::uint16_t>(packed_, "held");
+    for (std::size_t level = 0; level < 4; ++level) {
+      runs_[level] = in.array<std::uint32_t>(packed_, level_names[level]);
+    }
+    if (in.ok() && !is_sound()) in.reject("the grid's packed table is inconsistent");
+  }
+
+  [[nodiscard]] Held solutions() const { return solutions_; }
+  /// For each entry, a position in `solutions()`.
+  [[nodiscard]] Span<std::uint16_t> entries() const { return held_; }
+  [[nodiscard]] std::size_t run_count(std::size_t level) const {
+    return runs_[level].size() / 2 - 1;
+  }
+
+  /// Level 0 has one run, of every m. Level 3 has a run of k for each (m, n, batch), and its
+  /// children are entries.
+  [[nodiscard]] Run run(std::size_t level, std::size_t position) const {
+    const std::uint32_t* record = &runs_[level][2 * position];
+    return {sizes_.subspan(record[0], record[3] - record[1]), record[1]};
+  }
+
+  void save(Saver& out, std::vector<Member>& node) const {
+    if (out.form == Form::packed) {
+      for (const Member& member : packed_.members()) {
+        if (member.key != "type") node.push_back(member);
+      }
+      return;
+    }
+    std::vector<Value> names;
+    for (const Solution* solution : solutions_) names.push_back(out.solution(*solution));
+    std::vector<Value> rows;
+    std::array<Value, 5> row;
+    const auto visit = [&](std::size_t level, std::size_t position, const auto& self) -> void {
+      const Run children = run(level, position);
+      for (std::size_t i = 0; i < children.sizes.size(); ++i) {
+        row[level] = children.sizes[i];
+        if (level < 3) {
+          self(level + 1, children.first + i, self);
+        } else {
+          row[4] = names[held_[children.first + i]];
+          rows.push_back(out.arena.list(row));
+        }
+      }
+    };
+    visit(0, 0, visit);
+    node.push_back({"entries", out.arena.list(rows)});
+  }
+
+ private:
+  static constexpr std::array<std::string_view, 4> level_names{"m", "n", "batch", "k"};
+
+  /// A run is stored as the start of its sizes and its first child; a last pair ends each level.
+  struct Packer {
+    void add_run(std::size_t level, Span<GridEntry> entries) {
+      std::vector<std::uint32_t>& list = lists[level];
+      list.clear();
+      for (std::size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
+        const std::uint32_t size = entries[end++].key[level];
+        while (level < 3 && end < entries.size() && entries[end].key[level] == size) ++end;
+        list.push_back(size);
+        if (level < 3) add_run(level + 1, entries.subspan(begin, end - begin));
+      }
+      const auto [start, is_new] = starts.try_emplace(list, sizes.size());
+      if (is_new) sizes.insert(sizes.end(), list.begin(), list.end());
+      runs[level].push_back(static_cast<std::uint32_t>(start->second));
+      runs[level].push_back(children[level]);
+      children[level] += static_cast<std::uint32_t>(list.size());
+    }
+
+    std::array<std::vector<std::uint32_t>, 4> lists;
+    std::array<std::vector<std::uint32_t>, 4> runs;
+    std::array<std::uint32_t, 4> children{};
+    std::vector<std::uint32_t> sizes;
+    std::map<std::vector<std::uint32_t>, std::size_t> starts;
+  };
+
+  static Value pack_rows(Loader& in, Value node) {
+    in.allow_only(node, {"type", "entries"});
+    std::vector<GridEntry> entries;
+    for (const Value& row : in.list(node, "entries")) {
+      const Reader::Place place(in, "entries", entries.size());
+      if (row.items().size() != 5) in.reject("must be [m, n, batch, k, solution]");
+      const Solution* solution = in.solution(row.at(4));
+      if (solution == nullptr) break;
+      GridEntry& entry = entries.emplace_back();
+      entry.solution = static_cast<std::uint32_t>(solution->index);
+      for (std::size_t i = 0; i < 4; ++i) {
+        entry.key[i] = in.as<std::uint32_t>(row.at(i), level_names[i]);
+      }
+    }
+    std::stable_sort(entries.begin(), entries.end(),
+                     [](const GridEntry& a, const GridEntry& b) { return a.key < b.key; });
+    std::vector<Member> packed;
+    pack(in, entries, packed);
+    return in.arena().map(packed);
+  }
+
+  /// Whether every position that a search can follow is in bounds.
+  [[nodiscard]] bool is_sound() const {
+    std::size_t expected_runs = 1;
+    for (const Span<std::uint32_t>& records : runs_) {
+      if (records.size() != 2 * expected_runs + 2 || records[1] != 0) return false;
+      bool in_bounds = true;
+      for (std::size_t i = 0; i < 2 * expected_runs; i += 2) {
+        in_bounds &= records[i + 3] > records[i + 1] || held_.empty();
+        in_bounds &= std::size_t{records[i]} + (records[i + 3] - records[i + 1]) <= sizes_.size();
+      }
+      if (!in_bounds || (held_.empty() && records.back() != 0)) return false;
+      expected_runs = records.back();
+    }
+    std::uint16_t largest = 0;
+    for (const std::uint16_t position : held_) largest = std::max(largest, position);
+    return expected_runs == held_.size() && (held_.empty() || largest < solutions_.size()) &&
+           std::is_sorted(solutions_.begin(), solutions_.end());
+  }
+
+  Value packed_;
+  std::vector<const Solution*> solutions_;
+  Span<std::uint32_t> sizes_;
+  Span<std::uint16_t> held_;
+  std::array<Span<std::uint32_t>, 4> runs_;
+};
+
+}  // namespace kernsel::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <kernsel/gemm/problem.hpp>
+#include <kernsel/tree/selector.hpp>
+
+#include "command.hpp"
+
+namespace kernsel::tool {
+
+/// A library of GEMMs, or of problems that only its file describes.
+using OpenedLibrary = std::variant<Library<GemmProblem>, Library<AnyProblem>>;
+
+/// A command's library, and how to ask it.
+struct LibraryArgument {
+  std::string path;
+  std::string device;
+  bool borrow = false;
+  bool no_top_up = false;
+
+  /// Adds LIBRARY and `--device`.
+  void add_arguments(std::vector<Argument>& arguments);
+  /// Adds `--borrow` and `--no-top-up`.
+  void add_select_flags(std::vector<Argument>& arguments);
+
+  /// Reads no part of the library.
+  [[nodiscard]] Result<Schema> schema() const;
+  [[nodiscard]] Result<OpenedLibrary> open() const;
+  /// Empty without `--device`.
+  [[nodiscard]] Result<std::optional<Device>> named() const;
+
+  /// For `--device`, or else for the only device that the library names.
+  template <class Problem>
+  [[nodiscard]] Result<Selector<Problem>> selector(const Library<Problem>& library) const {
+    KERNSEL_ASSIGN(Device chosen,
+                   choose(device.empty() ? library.devices() : std::vector<Device>()));
+    return Selector<Problem>(library, std::move(chosen), options());
+  }
+
+ private:
+  [[nodiscard]] Result<Device> choose(const std::vector<Device>& candidates) const;
+  [[nodiscard]] SelectOptions options() const;
+};
+
+/// For `--help`.
+extern const char* const library_help;
+
+}  // namespace kernsel::tool
