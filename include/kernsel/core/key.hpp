@@ -112,8 +112,8 @@ Problem problem_in(const std::uint64_t* key) {
   Problem problem{};
   std::size_t position = 0;
   for_each_field<Problem>([&](const auto& field) {
-    using Member = typename std::decay_t<decltype(field)>::Type;
-    problem.*field.member = static_cast<Member>(key_layout<Problem>.slots[position++].read(key));
+    using Type = typename std::decay_t<decltype(field)>::Type;
+    problem.*field.member = static_cast<Type>(key_layout<Problem>.slots[position++].read(key));
   });
   return problem;
 }

@@ -129,9 +129,9 @@ template <class Problem>
     Problem problem{};
     std::size_t position = 0;
     detail::for_each_field<Problem>([&](const auto& field) {
-      using Member = typename std::decay_t<decltype(field)>::Type;
+      using Type = typename std::decay_t<decltype(field)>::Type;
       if (position < any.values.size()) {
-        problem.*field.member = static_cast<Member>(any.values[position++]);
+        problem.*field.member = static_cast<Type>(any.values[position++]);
       }
     });
     return problem;
