@@ -1,30 +1,18 @@
 #pragma once
 
 #include <chrono>
-#include <exception>
 #include <memory>
 #include <unordered_map>
 
 #include <sys/resource.h>
 #include <time.h>
 
+#include <kernsel/policy/policy.hpp>
 #include <kernsel/tune/bench.hpp>
 #include <kernsel/tune/statistics.hpp>
 #include <kernsel/tune/tuned_engines.hpp>
 
 namespace kernsel::detail {
-
-/// Calls a user's code, and turns what it throws into an error.
-template <class Function>
-auto catching(const Function& function) -> decltype(function()) {
-  try {
-    return function();
-  } catch (const std::exception& error) {
-    return fail(ErrorCode::runtime, "it threw an exception: {}", error.what());
-  } catch (...) {
-    return fail(ErrorCode::runtime, "it threw an exception");
-  }
-}
 
 /// How long the calling thread has taken since this was made, and how much of that was not its own.
 class HostDelay {

@@ -46,7 +46,8 @@ class SweepSearch {
       for (const SweepPlan::Solution& start : starts) {
         if (auto point = point_of(sweep, start)) points.push_back(std::move(*point));
       }
-      lanes_.push_back({&sweep, Search(std::move(space), strategy, seed, std::move(points))});
+      lanes_.push_back(
+          {&sweep, kernsel::Search(std::move(space), strategy, seed, std::move(points))});
     }
   }
 
@@ -79,7 +80,7 @@ class SweepSearch {
  private:
   struct Lane {
     const SweepPlan::Sweep* sweep;
-    Search search;
+    kernsel::Search search;
     bool over = false;
 
     [[nodiscard]] double best() const {

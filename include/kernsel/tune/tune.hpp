@@ -1,0 +1,73 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <kernsel/dispatch/dispatcher.hpp>
+#include <kernsel/tune/tuner.hpp>
+#include <kernsel/tune/winners.hpp>
+
+namespace kernsel {
+namespace detail {
+
+inline Status require_runtime(const SharedRuntime& runtime) {
+  if (runtime) return {};
+  return fail(ErrorCode::invalid_value,
+              "tuning needs a dispatcher that was made from a runtime, not from a device");
+}
+
+}  // namespace detail
+
+/// Tunes the problems in this process, and gives the dispatcher an exact table of all the store's
+/// winners in place of its library. `make_args(problem, scratch)` returns a problem's arguments.
+template <class Problem, class Args, class MakeArgs>
+Result<TuneReport> tune(Dispatcher<Problem, Args>& dispatcher, const std::vector<Problem>& problems,
+                        MakeArgs make_args, ResultsStore& store, TuneOptions options = {}) {
+  KERNSEL_TRY(detail::require_runtime(dispatcher.runtime()));
+  KERNSEL_ASSIGN(Tuner<Problem> tuner, make_tuner(dispatcher.runtime(), dispatcher.engines(),
+                                                  std::move(make_args), std::move(options)));
+  KERNSEL_ASSIGN(TuneReport report, tuner.tune(problems, store));
+  const auto has_winner = [](const ProblemReport& each) { return each.winner() != nullptr; };
+  if (std::any_of(report.problems.begin(), report.problems.end(), has_winner)) {
+    KERNSEL_TRY(dispatcher.use(winners_library<Problem>(store, tuner.scope())));
+  }
+  return report;
+}
+
+/// Gives the dispatcher its way to tune a request that misses, within the dispatcher's budget and
+/// the request's limits. `make_args` may take `(problem, live_args, scratch)`, to copy scalars or
+/// data from the launch that missed. The tuner's buffers are freed after each miss.
+template <class Problem, class Args, class MakeArgs>
+Status tune_on_miss(Dispatcher<Problem, Args>& dispatcher, MakeArgs make_args, ResultsStore store,
+                    const TuneOptions& options = {}) {
+  KERNSEL_TRY(detail::require_runtime(dispatcher.runtime()));
+  KERNSEL_TRY(options.status());
+  dispatcher.on_miss([runtime = dispatcher.runtime(), engines = dispatcher.engines(), make_args,
+                      store,
+                      options](const Request<Problem>& request, const Args& live, AnyStream stream,
+                               std::chrono::milliseconds budget) mutable -> Result<std::string> {
+    // The live data must be complete, and the caller's kernels out of the timings.
+    KERNSEL_TRY(runtime->synchronize(stream));
+    TuneOptions narrowed = options;
+    narrowed.limits = detail::stricter(request.limits, options.limits);
+    const double seconds = std::max(std::chrono::duration<double>(budget).count(), 1e-9);
+    narrowed.budget.seconds_per_problem = std::min(options.budget.seconds_per_problem, seconds);
+    const auto make = [&](const Problem& problem, Scratch& scratch) -> Args {
+      if constexpr (std::is_invocable_v<MakeArgs&, const Problem&, Scratch&>) {
+        return make_args(problem, scratch);
+      } else {
+        return make_args(problem, live, scratch);
+      }
+    };
+    KERNSEL_ASSIGN(Tuner<Problem> tuner, make_tuner(runtime, engines, make, std::move(narrowed)));
+    KERNSEL_ASSIGN(const TuneReport report, tuner.tune({request.problem}, store));
+    KERNSEL_TRY(report.status());
+    if (report.problems.empty()) return fail(ErrorCode::cancelled, "tuning was cancelled");
+    return report.problems.front().winner()->measurement.solution;
+  });
+  return {};
+}
+
+}  // namespace kernsel

@@ -1,0 +1,3 @@
+if(TARGET kernsel::rtc)
+  kernsel_add_tests(rtc LINKS kernsel::rtc)
+endif()
