@@ -1,5 +1,8 @@
+#include <climits>
 #include <filesystem>
 #include <memory>
+
+#include <zlib.h>
 
 #include <kernsel/core/file.hpp>
 #include <kernsel/formats/standard_folds.hpp>
@@ -97,6 +100,27 @@ TimingTable with_times_only(const TimingTable& table) {
   return result;
 }
 
+Status save_table(const std::string& path, const std::string& csv) {
+  if (!detail::ends_with(path, ".gz")) return detail::replace_file(path, csv);
+  if (csv.size() > INT_MAX) {
+    return fail(ErrorCode::invalid_value, "{}: a table past 2 GiB cannot be gzipped here", path);
+  }
+  constexpr int gzip_window = MAX_WBITS + 16;
+  z_stream stream{};
+  int code = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window, MAX_MEM_LEVEL,
+                          Z_DEFAULT_STRATEGY);
+  std::string packed(deflateBound(&stream, csv.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(csv.data()));
+  stream.avail_in = static_cast<uInt>(csv.size());
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = static_cast<uInt>(packed.size());
+  if (code == Z_OK) code = deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  if (code != Z_STREAM_END) return fail(ErrorCode::io, "{}: cannot gzip: {}", path, zError(code));
+  return detail::replace_file(path, packed);
+}
+
 Command export_command() {
   struct Options {
     StoreChoice choice;
@@ -108,7 +132,8 @@ Command export_command() {
                   "Solutions that were dropped early are listed with their rough times.\n\n"
                   "Example:\n  kernsel results export results.db --device mi300x -o times.csv",
                   options->choice.arguments()};
-  command.arguments.push_back({"-o,--output", &options->output, "Instead of standard output"});
+  command.arguments.push_back(
+      {"-o,--output", &options->output, "Instead of standard output; gzipped if it ends in .gz"});
   command.arguments.push_back(
       {"--all", &options->all, "Failed and inadmissible entries too, with a column 'outcome'"});
   command.run = [options]() -> Status {
@@ -130,7 +155,7 @@ Command export_command() {
     table.folds = detail::standard_folds(table.problems);
     const std::string csv =
         timing_table_csv(table, options->all ? TimingRows::all : TimingRows::timed);
-    if (!options->output.empty()) return detail::replace_file(options->output, csv);
+    if (!options->output.empty()) return save_table(options->output, csv);
     fmt::print("{}", csv);
     return {};
   };

@@ -140,12 +140,12 @@ TEST(ModelSearch, HandlesALongAxisAndAnUncountableSpace) {
 
 TEST(ModelSearch, GoesOnFromAStartInASpaceTooSparseToSample) {
   const SearchSpace space{std::vector<Axis>(12, counting_axis(10)), [](const Point& point) {
-                            return std::count(point.begin() + 1, point.end(), 6U) == 11;
+                            return std::count(point.begin() + 2, point.end(), 6U) == 10;
                           }};
   Point start(12, 6);
   start[0] = 0;
   Search search(space, model_search(), 1, {start});
-  spend(search, 10, bowl);
+  EXPECT_EQ(spend(search, 40, bowl).size(), 40U);
   EXPECT_EQ(search.best()->time, 1.0);
 }
 

@@ -48,9 +48,19 @@ class ModelSearch {
       if (!round.empty()) return model_.choose(round, margin).point;
     }
     const SearchModel::Choice far = climb(search, sample, margin);
-    const SearchModel::Choice near =
-        climb(search, open_neighbours(search, search.best()->point, random_), margin);
+    const SearchModel::Choice near = climb(search, neighbourhood(search, sample.empty()), margin);
     return far.promise >= near.promise ? far.point : near.point;
+  }
+
+  // That of the best point. With nothing else in sight, that of any point that was evaluated.
+  std::vector<Point> neighbourhood(const Search& search, bool any_will_do) {
+    std::vector<Point> points = open_neighbours(search, search.best()->point, random_);
+    const std::vector<Evaluation>& all = search.evaluations();
+    while (any_will_do && points.empty() && surrounded_ < all.size()) {
+      points = open_neighbours(search, all[surrounded_].point, random_);
+      if (points.empty()) ++surrounded_;
+    }
+    return points;
   }
 
   // The best candidate, moved one axis at a time while that promises more.
@@ -70,6 +80,7 @@ class ModelSearch {
   CandidatePool pool_;
   SearchModel model_;
   std::size_t moves_ = 0;
+  std::size_t surrounded_ = 0;  // So many of the first evaluations have no open neighbour.
   std::optional<std::size_t> stuck_at_;
 };
 

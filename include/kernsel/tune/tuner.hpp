@@ -20,26 +20,33 @@ inline std::unique_ptr<TunerState> tuner_state(TuningPlan plan, std::unique_ptr<
       TunerState{std::move(plan), std::move(bench), std::move(scope)});
 }
 
+/// Adds one problem to the report.
+inline Status tune_problem(TunerState& state, const AnyProblem& problem, ResultsStore& store,
+                           TuningClock& clock, TuneReport& report) {
+  const Logger& logger = state.plan.options.logger;
+  const std::string place = state.scope.schema.text(problem);
+  Result<ProblemReport> tuned = ProblemTuning(state, problem, store, clock).run();
+  if (!tuned) return fail(tuned.error().at(place));
+  if (tuned->error) {
+    tuned->error = tuned->error->at(place);
+    log(logger, Severity::error, tuned->error->message());
+  }
+  for (const std::string& warning : tuned->warnings) {
+    log(logger, Severity::warning, fmt::format("{}: {}", place, warning));
+  }
+  report.cut_short = report.cut_short || tuned->cut_short;
+  report.problems.push_back(std::move(*tuned));
+  clock.finished_problem();
+  return {};
+}
+
 inline Result<TuneReport> tune_problems(TunerState& state, const std::vector<AnyProblem>& problems,
                                         ResultsStore& store) {
-  const TuneOptions& options = state.plan.options;
   TuneReport report{{}, state.plan.warnings};
-  TuningClock clock(options, problems.size());
+  TuningClock clock(state.plan.options, problems.size());
   for (const AnyProblem& problem : problems) {
     if (clock.over()) break;
-    const std::string place = state.scope.schema.text(problem);
-    Result<ProblemReport> tuned = ProblemTuning(state, problem, store, clock).run();
-    if (!tuned) return fail(tuned.error().at(place));
-    if (tuned->error) {
-      tuned->error = tuned->error->at(place);
-      log(options.logger, Severity::error, tuned->error->message());
-    }
-    for (const std::string& warning : tuned->warnings) {
-      log(options.logger, Severity::warning, fmt::format("{}: {}", place, warning));
-    }
-    report.cut_short = report.cut_short || tuned->cut_short;
-    report.problems.push_back(std::move(*tuned));
-    clock.finished_problem();
+    KERNSEL_TRY(tune_problem(state, problem, store, clock, report));
   }
   report.cut_short = report.cut_short || report.problems.size() < problems.size();
   return report;
@@ -69,6 +76,8 @@ class Tuner {
   [[nodiscard]] const ResultsScope& scope() const { return state_->scope; }
 
  private:
+  friend class Job;
+
   std::unique_ptr<detail::TunerState> state_;
 };
 

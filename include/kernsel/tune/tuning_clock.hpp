@@ -35,6 +35,9 @@ class TuningClock {
     tell(std::min(fraction, 1.0));
   }
 
+  /// For a process of a job, which learns its share of the problems as it goes.
+  void expect_problems(std::size_t count) { progress_.problem_count = count; }
+
   void finished_problem() {
     ++progress_.problems_done;
     // A problem answered from the store says nothing of how long the others will take.

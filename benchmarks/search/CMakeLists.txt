@@ -1,0 +1,1 @@
+kernsel_add_program(search_benchmark SOURCES search_benchmark.cpp LINKS kernsel::tune)
