@@ -11,6 +11,7 @@ Command pack_command();
 
 Command evaluate_command();
 Command learn_command();
+Command policies_command();
 Command problems_command();
 Command replay_command();
 Command results_command();
@@ -23,6 +24,7 @@ inline std::vector<Command> all_commands() {
   commands.push_back(results_command());
   commands.push_back(learn_command());
   commands.push_back(evaluate_command());
+  commands.push_back(policies_command());
   return commands;
 }
 

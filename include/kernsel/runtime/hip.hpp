@@ -35,7 +35,7 @@ class HipRuntime final : public Runtime {
     hipStream_t stream = nullptr;
     KERNSEL_TRY(hip_status(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking),
                            "hipStreamCreateWithFlags"));
-    const auto destroy = [](hipStream_t owned) { static_cast<void>(hipStreamDestroy(owned)); };
+    const auto destroy = [](hipStream_t owned) { pass_over(hipStreamDestroy(owned)); };
     return OwnedStream(stream, std::shared_ptr<void>(stream, destroy));
   }
 

@@ -20,6 +20,11 @@ inline Status hip_status(hipError_t error, std::string_view attempt) {
 
 namespace detail {
 
+/// For destructors, which have nobody to tell. The error must not be blamed on a later launch.
+inline void pass_over(hipError_t error) {
+  if (error != hipSuccess) static_cast<void>(hipGetLastError());
+}
+
 // On NVIDIA's platform, HIP 5 declares its capture calls for nvcc only, and not for host compilers.
 #ifdef __HIP_PLATFORM_NVIDIA__
 using CaptureMode = cudaStreamCaptureMode;
@@ -58,8 +63,8 @@ class GpuScope {
   GpuScope(const GpuScope&) = delete;
   GpuScope& operator=(const GpuScope&) = delete;
   ~GpuScope() {
-    if (earlier_gpu_ >= 0) static_cast<void>(hipSetDevice(earlier_gpu_));
-    if (relaxed_) static_cast<void>(exchange_capture_mode(earlier_mode_));
+    if (earlier_gpu_ >= 0) pass_over(hipSetDevice(earlier_gpu_));
+    if (relaxed_) pass_over(exchange_capture_mode(earlier_mode_));
   }
 
   /// In the default mode, allocating or waiting would spoil another thread's capture.

@@ -59,7 +59,7 @@ inline Result<Buffer> allocate_on_gpu(int ordinal, std::size_t bytes) {
   return Buffer(data, bytes, [](void* memory) {
     GpuScope scope;
     static_cast<void>(scope.relax_capture());
-    static_cast<void>(hipFree(memory));
+    pass_over(hipFree(memory));
   });
 }
 
@@ -81,8 +81,8 @@ class HipTimer final : public Timer {
   HipTimer& operator=(const HipTimer&) = delete;
 
   ~HipTimer() override {
-    if (start_ != nullptr) static_cast<void>(hipEventDestroy(start_));
-    if (stop_ != nullptr) static_cast<void>(hipEventDestroy(stop_));
+    if (start_ != nullptr) pass_over(hipEventDestroy(start_));
+    if (stop_ != nullptr) pass_over(hipEventDestroy(stop_));
   }
 
   Status create_events() {
