@@ -75,20 +75,20 @@ template <class... Args>
 template <class T>
 struct tl::detail::is_expected_impl<kernsel::Result<T>> : std::true_type {};
 
-/// Returns from the calling function if `result` holds an error.
-#define KERNSEL_TRY(...)                                        \
-  do {                                                          \
-    if (auto&& kernsel_tried = (__VA_ARGS__); !kernsel_tried) { \
-      return ::kernsel::fail(kernsel_tried.error());            \
-    }                                                           \
-  } while (false)
-
 #define KERNSEL_DETAIL_JOIN_TOKENS(a, b) a##b
 #define KERNSEL_DETAIL_JOIN(a, b) KERNSEL_DETAIL_JOIN_TOKENS(a, b)
+#define KERNSEL_DETAIL_TRY(result, ...)                                                 \
+  do {                                                                                  \
+    if (auto&& result = (__VA_ARGS__); !result) return ::kernsel::fail(result.error()); \
+  } while (false)
 #define KERNSEL_DETAIL_ASSIGN(result, target, ...)     \
   auto result = (__VA_ARGS__);                         \
   if (!result) return ::kernsel::fail(result.error()); \
   target = std::move(*result)
+
+/// Returns from the calling function if the result holds an error.
+#define KERNSEL_TRY(...) \
+  KERNSEL_DETAIL_TRY(KERNSEL_DETAIL_JOIN(kernsel_tried_, __LINE__), __VA_ARGS__)
 
 /// `KERNSEL_ASSIGN(auto value, function())`: takes the value, or returns the error.
 #define KERNSEL_ASSIGN(target, ...) \
