@@ -1,0 +1,152 @@
+// Runs every admitted solution of a library on a problem, and compares each result with a
+// reference.
+#pragma once
+
+#include <cstdio>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <kernsel/knobs/engine.hpp>
+#include <kernsel/runtime/hip.hpp>
+
+#include "verify.hpp"
+
+namespace gpu {
+
+/// Elements with NaN all round them, so that a stray read spoils a result and a stray write shows.
+class Guarded {
+ public:
+  /// `offset` elements are skipped, to spoil the alignment.
+  static kernsel::Result<Guarded> create(kernsel::Runtime& runtime, DataType type,
+                                         std::int64_t count, int offset) {
+    Guarded made;
+    made.start_ = (guard + offset) * bytes_of(type);
+    made.total_ = count + offset + 2 * guard;
+    const auto bytes = static_cast<std::size_t>(made.total_ * bytes_of(type));
+    KERNSEL_ASSIGN(made.buffer_, runtime.allocate(bytes));
+    KERNSEL_TRY(runtime.fill(made.buffer_.data(), 0xFF, bytes, nullptr));
+    return made;
+  }
+
+  [[nodiscard]] void* data() const { return buffer_.as<char>() + start_; }
+  [[nodiscard]] const kernsel::Buffer& whole() const { return buffer_; }
+  [[nodiscard]] std::int64_t whole_count() const { return total_; }
+
+ private:
+  static constexpr std::int64_t guard = 1024;
+
+  kernsel::Buffer buffer_;
+  std::int64_t start_ = 0;
+  std::int64_t total_ = 0;
+};
+
+/// Where a solution's result goes, and what it should be.
+struct Expectation {
+  std::string label;
+  DataType type;
+  const Guarded& got;
+  const Guarded& before;  ///< What `got` holds when a solution starts.
+  const Guarded& wanted;
+  Tolerance tolerance;
+};
+
+template <class Problem, class Args>
+class Checker {
+ public:
+  Checker(kernsel::SharedRuntime runtime, std::vector<kernsel::Engine<Problem, Args>> engines)
+      : runtime_(std::move(runtime)), engines_(std::move(engines)) {}
+
+  [[nodiscard]] kernsel::Runtime& runtime() const { return *runtime_; }
+
+  /// A wrong result is printed and counted. Only a failure of the GPU is returned.
+  kernsel::Status check(const kernsel::Request<Problem>& request, const Args& args,
+                        const Expectation& expected) {
+    const kernsel::Device& device = runtime_->device();
+    const int earlier_runs = runs_;
+    for (const auto& engine : engines_) {
+      const kernsel::Space space = engine.info().space();
+      for (std::uint64_t i = 0; i < space.size(); ++i) {
+        const auto needs = engine.needs(request.problem, device, space[i]);
+        if (!needs || admit(*needs, request.limits, device) != kernsel::Refusal::none) continue;
+        const std::string name = engine.info().solution_name(space[i]);
+        auto& launcher = launchers_[name];
+        if (!launcher) {
+          KERNSEL_ASSIGN(launcher, engine.prepare(device, space[i]));
+        }
+        KERNSEL_ASSIGN(const kernsel::Workspace workspace, dirty_workspace(needs->workspace));
+        KERNSEL_TRY(check_launch(
+            name, expected, [&] { return launcher(request.problem, args, nullptr, workspace); }));
+      }
+    }
+    if (runs_ == earlier_runs) report("no solution is admitted", expected);
+    return {};
+  }
+
+  /// Prints a summary, and returns the program's exit status.
+  [[nodiscard]] int finish(const kernsel::Status& status) const {
+    if (!status) fmt::print(stderr, "error: {}\n", status.error().message());
+    fmt::print("{}, waves of {}: {} runs of {} solutions, {} wrong\n", runtime_->device().name(),
+               runtime_->device().wavefront, runs_, launchers_.size(), wrong_);
+    return status && wrong_ == 0 ? 0 : 1;
+  }
+
+ private:
+  kernsel::Result<kernsel::Workspace> dirty_workspace(std::uint64_t bytes) {
+    if (workspace_.size() < bytes) {
+      KERNSEL_ASSIGN(workspace_, runtime_->allocate(bytes));
+    }
+    KERNSEL_TRY(runtime_->fill(workspace_.data(), 0x7F, bytes, nullptr));
+    return kernsel::Workspace{workspace_.data(), bytes};
+  }
+
+  kernsel::Status check_launch(const std::string& name, const Expectation& expected,
+                               const std::function<kernsel::Status()>& launch) {
+    if (differs_.size() == 0) {
+      KERNSEL_ASSIGN(differs_, runtime_->allocate(sizeof(int)));
+    }
+    const kernsel::Buffer& got = expected.got.whole();
+    KERNSEL_TRY(runtime_->copy(got.data(), expected.before.whole().data(), got.size(), nullptr));
+    KERNSEL_TRY(runtime_->fill(differs_.data(), 0, sizeof(int), nullptr));
+    kernsel::Status ran = launch();
+    if (ran) ran = runtime_->synchronize(nullptr);
+    if (!ran) return kernsel::fail(ran.error().at(name).at(expected.label));
+    KERNSEL_TRY(kernsel::hip_status(
+        compare(expected.type, got.data(), expected.wanted.whole().data(),
+                expected.got.whole_count(), expected.tolerance, differs_.as<int>(), nullptr),
+        "comparing"));
+    int differs = 0;
+    KERNSEL_TRY(runtime_->copy(&differs, differs_.data(), sizeof(int), nullptr));
+    KERNSEL_TRY(runtime_->synchronize(nullptr));
+    ++runs_;
+    if (differs != 0) report(name + " is wrong", expected);
+    return {};
+  }
+
+  void report(const std::string& fault, const Expectation& expected) {
+    ++wrong_;
+    fmt::print("{}: {}\n", expected.label, fault);
+  }
+
+  kernsel::SharedRuntime runtime_;
+  std::vector<kernsel::Engine<Problem, Args>> engines_;
+  std::map<std::string, kernsel::Launcher<Problem, Args>> launchers_;
+  kernsel::Buffer workspace_;
+  kernsel::Buffer differs_;
+  int runs_ = 0;
+  int wrong_ = 0;
+};
+
+/// Whether the GPU has this much memory free. If not, says which check is left out.
+inline bool has_room(std::int64_t bytes, const std::string& label) {
+  std::size_t available = 0;
+  std::size_t total = 0;
+  if (hipMemGetInfo(&available, &total) == hipSuccess &&
+      static_cast<std::size_t>(bytes) < available) {
+    return true;
+  }
+  fmt::print("{}: left out, since it needs {} MiB\n", label, bytes >> 20U);
+  return false;
+}
+
+}  // namespace gpu
