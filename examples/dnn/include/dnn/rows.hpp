@@ -17,7 +17,7 @@ using gpu::DataType;
 
 enum class Operation : std::uint8_t { softmax, rms_norm };
 
-/// All that the choice of a kernel depends on. A row has at most 2^30 columns.
+/// All that the choice of a kernel depends on. There are at most 2^32 rows and 2^30 columns.
 struct Rows {
   std::int64_t rows = 0;
   std::int64_t columns = 0;

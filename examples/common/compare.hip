@@ -1,0 +1,7 @@
+#include <kernsel/tune/hip_compare.hpp>
+
+namespace gpu {
+
+kernsel::Comparer comparer() { return kernsel::compare_on_gpu(); }
+
+}  // namespace gpu
