@@ -10,6 +10,7 @@
 #include <kernsel/knobs/engine.hpp>
 #include <kernsel/runtime/hip.hpp>
 
+#include "exit_status.hpp"
 #include "verify.hpp"
 
 namespace gpu {
@@ -83,12 +84,12 @@ class Checker {
     return {};
   }
 
-  /// Prints a summary, and returns the program's exit status.
-  [[nodiscard]] int finish(const kernsel::Status& status) const {
-    if (!status) fmt::print(stderr, "error: {}\n", status.error().message());
+  /// Prints a summary, and fails if any result was wrong.
+  kernsel::Status finish() const {
     fmt::print("{}, waves of {}: {} runs of {} solutions, {} wrong\n", runtime_->device().name(),
                runtime_->device().wavefront, runs_, launchers_.size(), wrong_);
-    return status && wrong_ == 0 ? 0 : 1;
+    if (wrong_ == 0) return {};
+    return kernsel::fail(kernsel::ErrorCode::runtime, "{} results are wrong", wrong_);
   }
 
  private:
@@ -136,6 +137,12 @@ class Checker {
   int runs_ = 0;
   int wrong_ = 0;
 };
+
+inline kernsel::Result<bool> wants_small(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return false;
+  if (arguments == std::vector<std::string>{"--small"}) return true;
+  return kernsel::fail(kernsel::ErrorCode::invalid_value, "give --small, or no argument");
+}
 
 /// Whether the GPU has this much memory free. If not, says which check is left out.
 inline bool has_room(std::int64_t bytes, const std::string& label) {

@@ -9,6 +9,7 @@
 #include <kernsel/tune/tuner.hpp>
 
 #include "data_type.hpp"
+#include "exit_status.hpp"
 
 namespace gpu {
 
@@ -21,8 +22,8 @@ inline kernsel::Elements elements_of(DataType type) {
 
 template <class Problem, class Args, class MakeArgs>
 kernsel::Status tune(const std::vector<kernsel::Engine<Problem, Args>>& engines, MakeArgs make_args,
-                     kernsel::TuneOptions options, const std::string& shapes,
-                     const std::string& results) {
+                     const std::string& shapes, const std::string& results) {
+  kernsel::TuneOptions options;
   options.timing = kernsel::Timing::survey;
   options.cache_mode = kernsel::CacheMode::cold;
   options.compare = comparer();
@@ -40,22 +41,17 @@ kernsel::Status tune(const std::vector<kernsel::Engine<Problem, Args>>& engines,
     for (const kernsel::CandidateResult& candidate : problem.candidates) {
       if (candidate.measurement.outcome != kernsel::Outcome::failed) continue;
       fmt::print(stderr, "{}: {}: {}\n", tuner.scope().schema.text(problem.problem),
-                 candidate.measurement.solution, candidate.measurement.failure);
+                 candidate.measurement.solution, candidate.measurement.message);
     }
   }
   return report.status();
 }
 
 template <class Engines, class MakeArgs>
-int tune_main(int argc, char** argv, const Engines& engines, MakeArgs make_args,
-              kernsel::TuneOptions options) {
-  if (argc != 3) {
-    fmt::print(stderr, "usage: {} SHAPES.csv RESULTS.db\n", argv[0]);
-    return 1;
-  }
-  const kernsel::Status status = tune(engines, make_args, std::move(options), argv[1], argv[2]);
-  if (!status) fmt::print(stderr, "error: {}\n", status.error().message());
-  return status ? 0 : 1;
+int tune_main(int argc, char** argv, const Engines& engines, MakeArgs make_args) {
+  if (argc == 3) return exit_status(tune(engines, make_args, argv[1], argv[2]));
+  fmt::print(stderr, "usage: {} SHAPES.csv RESULTS.db\n", argv[0]);
+  return 1;
 }
 
 }  // namespace gpu

@@ -1,6 +1,5 @@
 // Checks every solution against the reference. `--small` leaves out all but the smallest problems.
 #include <cmath>
-#include <string_view>
 
 #include "checker.hpp"
 #include "engines.hpp"
@@ -22,15 +21,17 @@ struct Case {
 };
 
 const std::vector<Case> small_cases{
-    {{1, 1, 1}},           {{3, 5, 0}},         {{8, 1, 8}, 0, 0, false},
-    {{33, 17, 131, 2}, 3}, {{40, 2, 72, 2}, 8}, {{24, 3, 4096}},
-    {{16, 8, 2048}, 8},    {{136, 40, 136}, 8}, {{35, 24, 200}, 0, 0, false},
-    {{32, 32, 64}, 0, 1},  {{32, 32, 64}, 4, 4}};
+    {{1, 1, 1}},         {{3, 5, 0}},      {{8, 1, 8}, 0, 0, false}, {{33, 17, 67, 2}, 3},
+    {{40, 2, 72, 2}, 8}, {{8, 3, 576}},    {{136, 32, 72}, 8},       {{35, 7, 40}, 0, 0, false},
+    {{8, 8, 8}, 0, 1},   {{8, 8, 8}, 4, 4}};
 
-const std::vector<Case> other_cases{
-    {{264, 136, 4096}, 8},   {{257, 129, 4099}, 1}, {{1000, 64, 8192}},
-    {{1000, 4, 8200, 3}, 8}, {{512, 8, 100000}},    {{8, 8, 8, 70000}},
-    {{1, 5000, 333}},        {{2048, 2048, 2048}},  {{520, 264, 64, 12}, 0, 0, false}};
+const std::vector<Case> other_cases{{{24, 3, 4096}},         {{16, 8, 2048}, 8},
+                                    {{136, 40, 136}, 8},     {{35, 24, 200}, 0, 0, false},
+                                    {{200, 32, 4104}},       {{264, 136, 4096}, 8},
+                                    {{257, 129, 4099}, 1},   {{1000, 64, 8192}},
+                                    {{1000, 4, 8200, 3}, 8}, {{512, 8, 100000}},
+                                    {{8, 8, 8, 70000}},      {{1, 5000, 333}},
+                                    {{2048, 2048, 2048}},    {{520, 264, 64, 12}, 0, 0, false}};
 
 // A, and then C, has more than 2^32 elements.
 const std::vector<Case> huge_cases{{{524296, 8, 8192, 1, true, false, DataType::f16}},
@@ -97,24 +98,18 @@ Status check_each_kind(Checker& checker, const std::vector<Case>& cases) {
   return {};
 }
 
-Status check_all(Checker& checker, bool small) {
+Status run(const std::vector<std::string>& arguments) {
+  KERNSEL_ASSIGN(const bool small, gpu::wants_small(arguments));
+  KERNSEL_ASSIGN(const kernsel::SharedRuntime runtime, kernsel::hip_runtime());
+  Checker checker(runtime, engines());
   KERNSEL_TRY(check_each_kind(checker, small_cases));
-  if (small) return {};
+  if (small) return checker.finish();
   KERNSEL_TRY(check_each_kind(checker, other_cases));
   for (const Case& c : huge_cases) KERNSEL_TRY(check(checker, c));
-  return {};
+  return checker.finish();
 }
 
 }  // namespace
 }  // namespace blas
 
-int main(int argc, char** argv) {
-  const auto runtime = kernsel::hip_runtime();
-  if (!runtime) {
-    fmt::print(stderr, "error: {}\n", runtime.error().message());
-    return 1;
-  }
-  blas::Checker checker(*runtime, blas::engines());
-  return checker.finish(
-      blas::check_all(checker, argc > 1 && argv[1] == std::string_view("--small")));
-}
+int main(int argc, char** argv) { return gpu::exit_status(blas::run({argv + 1, argv + argc})); }

@@ -21,10 +21,10 @@ kernsel::Status validate(const Gemm& p, const Operands& operands) {
   }
   const Operands least = dense(p, nullptr, nullptr, nullptr);
   if (operands.a.ld < least.a.ld || operands.b.ld < least.b.ld || operands.c.ld < least.c.ld) {
-    return kernsel::fail(kernsel::ErrorCode::invalid_value,
-                         "the leading dimensions are {}, {} and {}, and must be at least {}, {} and {}",
-                         operands.a.ld, operands.b.ld, operands.c.ld, least.a.ld, least.b.ld,
-                         least.c.ld);
+    return kernsel::fail(
+        kernsel::ErrorCode::invalid_value,
+        "the leading dimensions are {}, {} and {}, and must be at least {}, {} and {}",
+        operands.a.ld, operands.b.ld, operands.c.ld, least.a.ld, least.b.ld, least.c.ld);
   }
   return {};
 }

@@ -1,8 +1,10 @@
-// Checks every solution against the reference. `--small` leaves out all but the smallest problems.
-#include <string_view>
+// Checks every solution against the reference. `--small` keeps to what the emulator can run: the
+// smallest problems, and no hipRTC. `--compile-for ARCHITECTURE` only runs hipRTC, with no GPU.
+#include <algorithm>
 
 #include "checker.hpp"
 #include "engines.hpp"
+#include "fitted.hpp"
 #include "reference.hpp"
 
 namespace dnn {
@@ -80,24 +82,32 @@ Status check_each_kind(Checker& checker, const std::vector<Case>& cases) {
   return {};
 }
 
-Status check_all(Checker& checker, bool small) {
+Status compile_for(const std::string& architecture) {
+  const kernsel::RtcProgram program = fitted_program({});
+  for (const char* name : fitted_kernels) {
+    KERNSEL_TRY(program.compile({architecture}, name, {{"packs", 7}}));
+  }
+  return {};
+}
+
+Status run(const std::vector<std::string>& arguments) {
+  if (arguments.size() == 2 && arguments[0] == "--compile-for") return compile_for(arguments[1]);
+  KERNSEL_ASSIGN(const bool small, gpu::wants_small(arguments));
+  KERNSEL_ASSIGN(const kernsel::SharedRuntime runtime, kernsel::hip_runtime());
+  auto checked = engines();
+  if (small) {
+    checked.erase(std::find_if(checked.begin(), checked.end(),
+                               [](const auto& engine) { return engine.name() == "fitted"; }));
+  }
+  Checker checker(runtime, checked);
   KERNSEL_TRY(check_each_kind(checker, small_cases));
-  if (small) return {};
+  if (small) return checker.finish();
   KERNSEL_TRY(check_each_kind(checker, other_cases));
   for (const Case& c : huge_cases) KERNSEL_TRY(check(checker, c));
-  return {};
+  return checker.finish();
 }
 
 }  // namespace
 }  // namespace dnn
 
-int main(int argc, char** argv) {
-  const auto runtime = kernsel::hip_runtime();
-  if (!runtime) {
-    fmt::print(stderr, "error: {}\n", runtime.error().message());
-    return 1;
-  }
-  dnn::Checker checker(*runtime, dnn::engines());
-  return checker.finish(
-      dnn::check_all(checker, argc > 1 && argv[1] == std::string_view("--small")));
-}
+int main(int argc, char** argv) { return gpu::exit_status(dnn::run({argv + 1, argv + argc})); }

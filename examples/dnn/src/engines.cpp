@@ -5,6 +5,7 @@
 
 #include <kernsel/runtime/hip_device.hpp>
 
+#include "fitted.hpp"
 #include "kernels.hpp"
 
 namespace dnn {
@@ -100,6 +101,38 @@ RowsEngine block_per_row() {
       });
 }
 
+int widest_vector(const Rows& p) { return widest_load / bytes_of(p.dtype); }
+
+/// As `block_per_row`, for the numbers of packs that are not compiled ahead of time.
+RowsEngine fitted(const kernsel::RtcProgram& program) {
+  using Launcher = kernsel::Launcher<Rows, Tensors>;
+  return kernsel::engine<Rows, Tensors>("fitted")
+      .knob("packs", {3, 5, 6, 7})
+      .applies_if([](const Rows& p, int packs) {
+        return vector_fits(p, widest_vector(p)) && block_holds_row(p, widest_vector(p), packs);
+      })
+      .needs([](const Rows& p, int packs) {
+        return needs_of(p, widest_vector(p), p.rows * threads_for(p, widest_vector(p), packs));
+      })
+      .prepare([program](const Device& device,
+                         const kernsel::Setting& setting) -> kernsel::Result<Launcher> {
+        std::vector<kernsel::RtcKernel> compiled;
+        for (const char* name : fitted_kernels) {
+          KERNSEL_ASSIGN(const kernsel::RtcKernel kernel, program.kernel(device, name, setting));
+          compiled.push_back(kernel);
+        }
+        const int packs = setting[0].value.as<int>();
+        return Launcher(
+            [compiled, packs](const Rows& p, const Tensors& tensors, hipStream_t stream) {
+              const auto kind =
+                  2 * static_cast<std::size_t>(p.operation) + static_cast<std::size_t>(p.dtype);
+              const auto threads = static_cast<unsigned>(threads_for(p, widest_vector(p), packs));
+              return compiled[kind].launch({static_cast<unsigned>(p.rows), threads}, stream,
+                                           job_for(p, tensors));
+            });
+      });
+}
+
 bool spans_chunks(const Rows& p, int vector, int threads) {
   return kernels::chunks_of(p.columns, vector, threads) > 1;
 }
@@ -138,8 +171,12 @@ RowsEngine shared_row(std::string name, decltype(kernels::multi_pass)* kernel) {
 }  // namespace
 
 // With no library for the GPU, the first engine that applies runs, so short rows come first.
-std::vector<RowsEngine> engines() {
-  return {wave_per_row(), block_per_row(), looped(), shared_row("multi_pass", kernels::multi_pass),
+std::vector<RowsEngine> engines(const std::string& code_cache) {
+  return {wave_per_row(),
+          block_per_row(),
+          fitted(fitted_program(code_cache)),
+          looped(),
+          shared_row("multi_pass", kernels::multi_pass),
           shared_row("pipelined", kernels::pipelined)};
 }
 

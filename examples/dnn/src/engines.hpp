@@ -10,7 +10,7 @@
 
 namespace dnn {
 
-std::vector<kernsel::Engine<Rows, Tensors>> engines();
+std::vector<kernsel::Engine<Rows, Tensors>> engines(const std::string& code_cache = {});
 
 Job job_for(const Rows& problem, const Tensors& tensors);
 

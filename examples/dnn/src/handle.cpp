@@ -13,9 +13,9 @@ struct Handle::State : kernsel::Dispatcher<Rows, Tensors> {
   using Dispatcher::Dispatcher;
 };
 
-kernsel::Result<Handle> Handle::create() {
+kernsel::Result<Handle> Handle::create(const std::string& code_cache) {
   KERNSEL_ASSIGN(const kernsel::SharedRuntime runtime, kernsel::hip_runtime());
-  auto dispatcher = std::make_shared<State>(runtime, engines());
+  auto dispatcher = std::make_shared<State>(runtime, engines(code_cache));
   KERNSEL_TRY(dispatcher->use(kernsel::load_library<Rows>(dnn_library())));
   return Handle(std::move(dispatcher));
 }

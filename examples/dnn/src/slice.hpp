@@ -1,7 +1,9 @@
-// A thread's part of a row, and the two operations on it. hipRTC compiles this text after wave.hpp
-// and job.hpp, so it includes nothing.
+// A thread's part of a row, and the two operations on it. hipRTC compiles this text too.
 #ifndef EXAMPLES_DNN_SLICE_HPP
 #define EXAMPLES_DNN_SLICE_HPP
+
+#include "job.hpp"
+#include "wave.hpp"
 
 namespace dnn {
 

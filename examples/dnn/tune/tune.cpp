@@ -8,5 +8,5 @@ int main(int argc, char** argv) {
     return dnn::Tensors{scratch.input(count, elements), scratch.output(count, elements),
                         scratch.input(static_cast<std::uint64_t>(p.columns), elements)};
   };
-  return gpu::tune_main(argc, argv, dnn::engines(), make_tensors, {});
+  return gpu::tune_main(argc, argv, dnn::engines(), make_tensors);
 }

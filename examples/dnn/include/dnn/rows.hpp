@@ -43,8 +43,9 @@ struct Tensors {
 /// The library on one GPU. Threads may share it.
 class Handle {
  public:
-  /// For the calling thread's current GPU.
-  static kernsel::Result<Handle> create();
+  /// For the calling thread's current GPU. Kernels that are compiled at their first use are kept
+  /// in the folder `code_cache`, if one is named.
+  static kernsel::Result<Handle> create(const std::string& code_cache = {});
 
   kernsel::Status run(const Rows& problem, const Tensors& tensors, hipStream_t stream) const;
 

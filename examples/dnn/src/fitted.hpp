@@ -1,0 +1,18 @@
+// The source that hipRTC compiles.
+#pragma once
+
+#include <array>
+
+#include <kernsel/runtime/hip_rtc.hpp>
+
+namespace dnn {
+
+/// fitted.hip and its headers, which the build puts into the program as text.
+kernsel::RtcProgram fitted_program(std::string cache_folder);
+
+/// By operation, and then by type.
+inline constexpr std::array<const char*, 4> fitted_kernels{
+    "fitted<dnn::Softmax, float>", "fitted<dnn::Softmax, gpu::Half>", "fitted<dnn::RmsNorm, float>",
+    "fitted<dnn::RmsNorm, gpu::Half>"};
+
+}  // namespace dnn
