@@ -44,7 +44,7 @@ TEST(Chain, FailuresNeverStopTheRestAndLaterPoliciesAreNotAsked) {
       "Errs", [](const Sum&) -> Result<Advice> { return fail(ErrorCode::io, "no model"); })));
   must(dispatcher.use(policy<Sum>("Declines", [](const Sum&) { return decline("not my kind"); })));
   must(dispatcher.use(always("P", {{"B", Origin::model, 0.75}})));
-  must(dispatcher.use(policy<Sum>("Q", [&](const Sum&, const Query&) {
+  must(dispatcher.use(policy<Sum>("Q", [&](const Sum&, const PolicyQuery&) {
     ++q_calls;
     return prefer({"C", "B"});
   })));

@@ -20,8 +20,8 @@ inline PolicyChain first_chain(const DispatchOptions& options,
                                const std::shared_ptr<const Pins>& pins) {
   const Policy no_library{
       policy_info(library_policy_name, "kernsel", built_in_source),
-      [](const Query& /*query*/) -> Result<Advice> { return decline("none is loaded"); }, true,
-      true};
+      [](const PolicyQuery& /*query*/) -> Result<Advice> { return decline("none is loaded"); },
+      true, true};
   std::vector<Policy> policies{
       config_policy(std::make_shared<BoundOverrides>()), pins_policy(pins), no_library,
       static_ordering_policy(static_order(engines, options.engine_order, options.engine_tiers))};

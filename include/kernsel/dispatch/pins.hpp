@@ -47,9 +47,10 @@ class Pins {
 };
 
 inline Policy pins_policy(const std::shared_ptr<const Pins>& pins) {
-  return {policy_info(pins_policy_name, "kernsel", built_in_source),
-          [pins](const Query& query) -> Result<Advice> { return pins->advise(query.problem); },
-          true, true};
+  return {
+      policy_info(pins_policy_name, "kernsel", built_in_source),
+      [pins](const PolicyQuery& query) -> Result<Advice> { return pins->advise(query.problem); },
+      true, true};
 }
 
 }  // namespace kernsel::detail

@@ -239,7 +239,7 @@ class Walk {
   std::shared_ptr<const Configuration::Snapshot> snapshot_;
   const Question& question_;
   Limits limits_;
-  Query query_;
+  PolicyQuery query_;
   std::size_t asked_ = 0;
   Advice advice_;
   std::size_t position_ = 0;

@@ -57,7 +57,7 @@ class BoundOverrides {
   }
 
   /// Every matching rule's solution, in file order, so that one that cannot run hides no other.
-  [[nodiscard]] Advice advise(const Query& query) const {
+  [[nodiscard]] Advice advise(const PolicyQuery& query) const {
     if (groups_.empty()) return decline("it has no rules");
     Advice advice;
     Operation operation;
@@ -220,9 +220,10 @@ class BoundOverrides {
 };
 
 inline Policy config_policy(const std::shared_ptr<const BoundOverrides>& overrides) {
-  return {policy_info(config_policy_name, "BuiltInConfigHeuristic", built_in_source),
-          [overrides](const Query& query) -> Result<Advice> { return overrides->advise(query); },
-          true};
+  return {
+      policy_info(config_policy_name, "BuiltInConfigHeuristic", built_in_source),
+      [overrides](const PolicyQuery& query) -> Result<Advice> { return overrides->advise(query); },
+      true};
 }
 
 }  // namespace kernsel::detail

@@ -10,7 +10,7 @@ namespace kernsel {
 /// A policy that offers a library's solutions by name, in the library's order.
 template <class Problem>
 [[nodiscard]] Policy library_policy(std::string_view name, Selector<Problem> selector) {
-  const auto advise = [selector](const Query& query) -> Result<Advice> {
+  const auto advise = [selector](const PolicyQuery& query) -> Result<Advice> {
     const Request<Problem> request{from_any<Problem>(query.problem), query.limits};
     KERNSEL_ASSIGN(const Ranking ranking,
                    selector.find_top_solutions(request, static_cast<std::int64_t>(query.wanted)));

@@ -31,7 +31,7 @@ class PluginLibrary {
       PolicyInfo info = module;
       info.id = named.id;
       info.name = named.name;
-      policies.push_back({std::move(info), [plugin, id = named.id](const Query& query) {
+      policies.push_back({std::move(info), [plugin, id = named.id](const PolicyQuery& query) {
                             return plugin->rank(id, query);
                           }});
     }
@@ -163,7 +163,7 @@ class PluginLibrary {
         fmt::format("{}: {}", plugin.path_, text_or_empty(message)));
   }
 
-  Result<Advice> rank(Id policy, const Query& query) {
+  Result<Advice> rank(Id policy, const PolicyQuery& query) {
     std::vector<kernsel_field> fields;
     for (const Field& field : query.schema.fields) {
       const std::int64_t value = query.problem.values[fields.size()];

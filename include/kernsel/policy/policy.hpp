@@ -51,7 +51,7 @@ struct Advice {
 [[nodiscard]] inline Advice decline(std::string reason) { return {{}, std::move(reason)}; }
 
 /// What a policy is asked. It is valid during the call only.
-struct Query {
+struct PolicyQuery {
   const Schema& schema;
   const AnyProblem& problem;
   const Limits& limits;
@@ -77,7 +77,7 @@ struct PolicyInfo {
 /// cached, so they should depend on the query alone.
 struct Policy {
   PolicyInfo info;
-  std::function<Result<Advice>(const Query&)> advise;
+  std::function<Result<Advice>(const PolicyQuery&)> advise;
   /// It reads stored entries: one that names no solution is stale, and not the policy's failure.
   bool reads_stored = false;
   /// It rests on tuning, and sits out when results are not to be used.
@@ -149,7 +149,7 @@ auto catching(const Call& call) -> decltype(call()) {
 template <class Problem, class Advise>
 [[nodiscard]] Policy policy(std::string_view name, Advise advise) {
   return {detail::policy_info(name, detail::application_source, detail::application_source),
-          [advise](const Query& query) -> Result<Advice> {
+          [advise](const PolicyQuery& query) -> Result<Advice> {
             if constexpr (std::is_invocable_v<const Advise&, const Problem&>) {
               return advise(from_any<Problem>(query.problem));
             } else {

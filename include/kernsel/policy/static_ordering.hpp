@@ -40,7 +40,7 @@ inline std::vector<std::size_t> static_order(const std::vector<const EngineInfo*
 }
 
 /// For an engine whose default is not admitted: the first of its settings that is.
-inline std::optional<std::string> stand_in(const Query& query, std::size_t engine) {
+inline std::optional<std::string> stand_in(const PolicyQuery& query, std::size_t engine) {
   constexpr std::uint64_t most_tried = 4096;
   const EngineInfo& info = *query.engines[engine];
   if (query.admits(engine, info.default_setting())) return std::nullopt;
@@ -54,7 +54,7 @@ inline std::optional<std::string> stand_in(const Query& query, std::size_t engin
 
 /// Offers each engine's default, and then stand-ins for the defaults that are not admitted.
 inline Policy static_ordering_policy(const std::vector<std::size_t>& order) {
-  const auto advise = [order](const Query& query) -> Result<Advice> {
+  const auto advise = [order](const PolicyQuery& query) -> Result<Advice> {
     if (order.empty()) return decline("the engine order names none of the engines");
     Advice advice;
     for (const std::size_t engine : order) {
