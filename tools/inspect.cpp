@@ -15,7 +15,7 @@ struct InspectArguments {
 
 void print_solution(const Solution& solution) {
   std::string text = fmt::format("index: {}\nname: {}\n", solution.index, solution.name);
-  if (!solution.kernel.empty()) text += fmt::format("kernel: {}\n", solution.kernel);
+  if (!solution.kernel().empty()) text += fmt::format("kernel: {}\n", solution.kernel());
   if (!solution.part.empty()) text += fmt::format("part: {}\n", solution.part);
   const detail::Applicability& applies = solution.applicability;
   if (applies.device != nullptr) text += fmt::format("device: {}\n", applies.device->text());

@@ -16,10 +16,12 @@ Status pack(const Library<Problem>& library, const PackArguments& arguments) {
   KERNSEL_ASSIGN(const auto device, arguments.library.named());
   if (device) {
     KERNSEL_ASSIGN(const auto reached, library.outline(device));
-    const NodeInfo& last = reached.back();
-    if (last.type == "hardware" && reached.size() == last.depth + 1) {
+    const auto first = std::find_if(reached.begin(), reached.end(),
+                                    [](const NodeInfo& node) { return node.type != "hipblaslt"; });
+    if (first->type == "hardware" &&
+        (first + 1 == reached.end() || first[1].depth <= first->depth)) {
       return fail(ErrorCode::invalid_value, "{} has nothing for {}; it serves {}", library.file(),
-                  device->name(), last.description);
+                  device->name(), first->description);
     }
   }
   const bool is_json = detail::ends_with(detail::lowercase(arguments.output), ".json");

@@ -4,11 +4,13 @@
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <string>
 #include <system_error>
 #include <utility>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,11 +23,10 @@ inline Failure io_failure(std::string_view action, std::string_view path) {
   return fail(ErrorCode::io, "{}: cannot {}: {}", path, action, cause);
 }
 
-/// An open regular file. It is read, not mapped: a mapped file that someone overwrites would crash
-/// the process.
+/// An open regular file. Do not keep one mapped: someone who overwrote it would crash the process.
 class File {
  public:
-  static Result<File> open(const std::string& path) {
+  static Result<File> open(const std::string& path, std::uint64_t max_bytes = ~std::uint64_t{0}) {
     File file(path, ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat status {};
     if (file.descriptor_ < 0 || ::fstat(file.descriptor_, &status) != 0) {
@@ -33,6 +34,10 @@ class File {
     }
     if (!S_ISREG(status.st_mode)) return fail(ErrorCode::io, "{}: is not a regular file", path);
     file.size_ = static_cast<std::uint64_t>(status.st_size);
+    if (file.size_ > max_bytes) {
+      return fail(ErrorCode::bad_file, "{}: has {} bytes, and the limit is {}", path, file.size_,
+                  max_bytes);
+    }
     return file;
   }
 
@@ -46,6 +51,16 @@ class File {
   }
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
+
+  /// For a parse that is over in moments, where a copy of the file would cost as much again.
+  [[nodiscard]] Result<std::shared_ptr<const char>> map() const {
+    if (size_ == 0) return std::shared_ptr<const char>();
+    void* const start = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+    if (start == MAP_FAILED) return io_failure("read", path_);
+    return std::shared_ptr<const char>(
+        static_cast<const char*>(start),
+        [start, size = size_](const char*) { ::munmap(start, size); });
+  }
 
   Status read(std::uint64_t offset, char* bytes, std::size_t count) const {
     for (std::size_t done = 0; done < count;) {
@@ -67,11 +82,7 @@ class File {
 };
 
 inline Result<std::string> read_file(const std::string& path, std::uint64_t max_bytes) {
-  KERNSEL_ASSIGN(const File file, File::open(path));
-  if (file.size() > max_bytes) {
-    return fail(ErrorCode::bad_file, "{}: has {} bytes, and the limit is {}", path, file.size(),
-                max_bytes);
-  }
+  KERNSEL_ASSIGN(const File file, File::open(path, max_bytes));
   std::string bytes(file.size(), '\0');
   KERNSEL_TRY(file.read(0, bytes.data(), bytes.size()));
   return bytes;

@@ -36,6 +36,7 @@ constexpr bool fits_a_byte() {
 struct KeyLayout {
   std::array<Slot, Schema::max_fields> slots{};
   std::size_t field_count = 0;
+  std::size_t field_bytes = 0;
   std::size_t bits = 0;
 
   constexpr void add(bool is_byte) {
@@ -43,6 +44,7 @@ struct KeyLayout {
     slots[field_count++] = {static_cast<std::uint8_t>(bits / 64),
                             static_cast<std::uint8_t>(bits % 64), is_byte};
     bits += is_byte ? 8 : 64;
+    field_bytes += is_byte ? 1 : 8;
   }
   [[nodiscard]] constexpr std::size_t word_count() const { return (bits + 63) / 64; }
 };
@@ -88,12 +90,28 @@ template <class Problem, std::size_t Position, class Key>
   key[slot.word] |= static_cast<std::uint64_t>(problem.*member) << slot.shift;
 }
 
+template <class Problem, std::size_t Position>
+[[gnu::always_inline]] inline bool lies_as_in_key(const Problem& problem) {
+  constexpr Slot slot = key_layout<Problem>.slots[Position];
+  constexpr auto member = std::get<Position>(Description<Problem>::value.fields).member;
+  const auto offset =
+      reinterpret_cast<const char*>(&(problem.*member)) - reinterpret_cast<const char*>(&problem);
+  return offset == slot.word * 8 + slot.shift / 8 &&
+         sizeof(problem.*member) == (slot.is_byte ? 1 : 8);
+}
+
 template <class Problem, std::size_t... Positions>
 [[gnu::always_inline]] inline auto pack_key(const Problem& problem, const Limits& limits,
                                             std::index_sequence<Positions...> /*fields*/) {
   constexpr std::size_t problem_words = key_layout<Problem>.word_count();
   std::array<std::uint64_t, problem_words + limit_words> key{};
-  (pack_field<Problem, Positions>(problem, key), ...);
+  // The optimiser settles this test, and a problem that lies in memory as its key does is copied.
+  if (key_layout<Problem>.field_bytes == sizeof problem &&
+      (lies_as_in_key<Problem, Positions>(problem) && ...)) {
+    std::memcpy(key.data(), &problem, std::min(sizeof problem, sizeof key));
+  } else {
+    (pack_field<Problem, Positions>(problem, key), ...);
+  }
   std::memcpy(&key[problem_words], &limits, sizeof limits);
   return key;
 }

@@ -84,13 +84,23 @@ template <class Problem>
 inline constexpr bool
     has_defaults<Problem, std::void_t<decltype(std::declval<const Problem&>().completed())>> = true;
 
-/// A problem type may have a `completed()` member that fills in fields left at their defaults.
+/// A problem type may have `completed()`, which fills in fields left at their defaults, together
+/// with `is_complete()`, which says that there are none.
 template <class Problem>
 decltype(auto) completed(const Problem& problem) {
   if constexpr (has_defaults<Problem>) {
     return problem.completed();
   } else {
     return problem;
+  }
+}
+
+template <class Problem>
+bool is_complete(const Problem& problem) {
+  if constexpr (has_defaults<Problem>) {
+    return problem.is_complete();
+  } else {
+    return true;
   }
 }
 

@@ -38,7 +38,9 @@ class SmallVector {
     heap_ = std::move(other.heap_);
     size_ = std::exchange(other.size_, 0);
     capacity_ = std::exchange(other.capacity_, Inline);
+    data_ = heap_ ? heap_.get() : reinterpret_cast<T*>(inline_);
     if (!heap_) std::memcpy(inline_, other.inline_, size_ * sizeof(T));
+    other.data_ = reinterpret_cast<T*>(other.inline_);
     return *this;
   }
 
@@ -52,10 +54,8 @@ class SmallVector {
     data()[size_ - 1] = value;
   }
 
-  [[nodiscard]] T* data() { return heap_ ? heap_.get() : reinterpret_cast<T*>(inline_); }
-  [[nodiscard]] const T* data() const {
-    return heap_ ? heap_.get() : reinterpret_cast<const T*>(inline_);
-  }
+  [[nodiscard]] T* data() { return data_; }
+  [[nodiscard]] const T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
@@ -74,8 +74,10 @@ class SmallVector {
     std::unique_ptr<T[]> larger(new T[capacity_]);
     std::memcpy(larger.get(), data(), size_ * sizeof(T));
     heap_ = std::move(larger);
+    data_ = heap_.get();
   }
 
+  T* data_ = reinterpret_cast<T*>(inline_);
   std::size_t size_ = 0;
   std::size_t capacity_ = Inline;
   std::unique_ptr<T[]> heap_;

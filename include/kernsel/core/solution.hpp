@@ -5,6 +5,7 @@
 
 #include <kernsel/core/admission.hpp>
 #include <kernsel/core/id.hpp>
+#include <kernsel/core/kernel_name.hpp>
 
 namespace kernsel {
 
@@ -25,16 +26,18 @@ struct Applicability {
 }  // namespace detail
 
 /// One solution of a library, valid for as long as the library is.
-struct Solution {
+struct alignas(64) Solution {
   detail::Applicability applicability;
   Needs needs;             ///< For every problem; a Selection has the workspace for one.
   std::int64_t index = 0;  ///< Unique in this library, and meaningless outside it.
   std::string_view name;
-  std::string_view kernel;           ///< The kernel's symbol, if the library records it.
+  std::string_view stored_kernel;    ///< Read it with `kernel()`.
   std::string_view part;             ///< Its part; hipBLASLt's code object is this name plus `.co`.
   std::uint32_t engine_version = 0;  ///< That of its engine when it was tuned; 0 for any.
 
   [[nodiscard]] Id id() const { return id_of(name); }
+  /// The kernel's symbol, if the library records it.
+  [[nodiscard]] std::string kernel() const { return detail::kernel_name(stored_kernel, name); }
 };
 
 }  // namespace kernsel

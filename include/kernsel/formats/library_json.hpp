@@ -35,7 +35,7 @@ inline Value readable_solution(const Solution& solution, const Rule& rule, Arena
       {{"name", solution.name},
        {"index", solution.index},
        {"engine_version", unless(solution.engine_version, 0U)},
-       {"kernel", unless_empty(solution.kernel)},
+       {"kernel", unless_empty(arena.text(solution.kernel()))},
        {"device", applies.device != nullptr ? stored(*applies.device, arena) : Value()},
        {"when", applies.problem != nullptr ? applies.problem->source() : Value()},
        {"kind", applies.kind != nullptr ? applies.kind->source() : Value()},

@@ -27,7 +27,7 @@ class GridNode : public Node {
     if (target.batch != 1) {
       std::uint64_t& longer = target.m > target.n ? target.m : target.n;
       longer = saturating_product(longer, std::exchange(target.batch, 1));
-      if ((winner != no_winner ? cell.batch : table_.run(2, 0).sizes[0]) == 1) {
+      if ((winner != no_winner ? *cell.batch : table_.run(2, 0).sizes[0]) == 1) {
         // The table knows nothing of batches here, so start again with the batch folded in.
         quota = 1;
         cell = locate(target, 0, 0);
@@ -73,17 +73,23 @@ class GridNode : public Node {
     std::size_t m;         // Its run in level 1.
     std::size_t n;         // Its run in level 2.
     std::size_t end_of_m;  // The first run in level 2 that has a larger m.
-    std::uint32_t batch;
+    const std::uint32_t* batch;
     GridTable::Run entries;
   };
 
   /// The first position from `from` whose size is at least `wanted`, or else the last.
   static std::size_t round_up(Span<std::uint32_t> sizes, std::size_t from, std::uint64_t wanted) {
     if (from != 0 && sizes[from] >= wanted) return from;
-    // Without branches: which way each step goes is as good as random.
-    for (std::size_t count = sizes.size() - from; count > 1; count -= count / 2) {
-      from += (count / 2) & -static_cast<std::size_t>(sizes[from + count / 2 - 1] < wanted);
+    // Four ways at a time, and without branches: which way a step goes is as good as random.
+    std::size_t count = sizes.size() - from;
+    const auto below = [&](std::size_t offset) -> std::size_t {
+      return sizes[from + offset - 1] < wanted;
+    };
+    for (; count >= 4; count -= count / 4 * 3) {
+      const std::size_t quarter = count / 4;
+      from += quarter * (below(quarter) + below(2 * quarter) + below(3 * quarter));
     }
+    if (count > 1) from += below(1) + (below(count - 1) & (count - 2));
     return from;
   }
 
@@ -94,17 +100,31 @@ class GridNode : public Node {
     const std::size_t n =
         ns.first + round_up(ns.sizes, m == from_m ? from_n - ns.first : 0, target.n);
     const GridTable::Run batches = table_.run(2, n);
+    const std::size_t end_of_m = ns.first + ns.sizes.size();
+    // Most grids have one batch size. Branching on that lets both runs be fetched at once.
+    if (table_.run_count(3) == table_.run_count(2))
+      return {m, n, end_of_m, batches.sizes.data(), table_.run(3, n)};
     const std::size_t batch = round_up(batches.sizes, 0, target.batch);
-    return {m, n, ns.first + ns.sizes.size(), batches.sizes[batch],
-            table_.run(3, batches.first + batch)};
+    return {m, n, end_of_m, &batches.sizes[batch], table_.run(3, batches.first + batch)};
   }
 
   /// The solution of the admitted entry with the nearest k; a tie goes to the later entry.
   std::size_t winner_in(const Cell& cell, std::uint64_t k, Verdicts& verdicts) const {
     const Span<std::uint32_t> ks = cell.entries.sizes;
     const std::uint16_t* solutions = &table_.entries()[cell.entries.first];
+    __builtin_prefetch(solutions);
+    __builtin_prefetch(solutions + ks.size() - 1);
     std::size_t above = round_up(ks, 0, saturating_sum(k, 1));
-    if (ks[above] <= k) ++above;
+    above += static_cast<std::size_t>(ks[above] <= k);
+    // The nearest is nearly always admitted, and is picked without a branch to mispredict.
+    const std::size_t lower = above - static_cast<std::size_t>(above != 0);
+    const std::size_t upper = std::min(above, ks.size() - 1);
+    std::size_t nearest =
+        upper - ((upper - lower) & static_cast<std::size_t>(k - ks[lower] < ks[upper] - k));
+    const std::size_t next = std::min(nearest + 1, ks.size() - 1);
+    const bool is_last_of_its_k = ks[next] - ks[nearest] >= next - nearest;
+    if (is_last_of_its_k && verdicts.admitted(solutions[nearest])) return solutions[nearest];
+
     for (std::size_t below = above; below > 0 || above < ks.size();) {
       if (above == ks.size() || (below > 0 && k - ks[below - 1] < ks[above] - k)) {
         if (verdicts.admitted(solutions[--below])) return solutions[below];

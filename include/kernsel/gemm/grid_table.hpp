@@ -27,21 +27,10 @@ class GridTable {
   /// Adds the packed form of entries that are in key order to a node's fields.
   static void pack(Reader& in, Span<GridEntry> entries, std::vector<Member>& node) {
     Arena& arena = in.arena();
-    std::map<std::uint32_t, std::uint16_t> positions;
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      if (i == 0 || entries[i].solution != entries[i - 1].solution) positions[entries[i].solution];
-    }
-    if (positions.size() > max_solutions) in.reject("a grid has at most 65536 solutions");
     std::vector<std::uint32_t> indices;
-    for (auto& [index, position] : positions) {
-      position = static_cast<std::uint16_t>(indices.size());
-      indices.push_back(index);
-    }
     auto* const held = arena.allocate<std::uint16_t>(entries.size());
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const bool repeats = i > 0 && entries[i].solution == entries[i - 1].solution;
-      held[i] = repeats ? held[i - 1] : positions[entries[i].solution];
-    }
+    number_solutions(entries, indices, held);
+    if (indices.size() > max_solutions) in.reject("a grid has at most 65536 solutions");
 
     Packer packer;
     packer.add_run(0, entries);
@@ -124,9 +113,12 @@ class GridTable {
         list.push_back(size);
         if (level < 3) add_run(level + 1, entries.subspan(begin, end - begin));
       }
-      const auto [start, is_new] = starts.try_emplace(list, sizes.size());
-      if (is_new) sizes.insert(sizes.end(), list.begin(), list.end());
-      runs[level].push_back(static_cast<std::uint32_t>(start->second));
+      if (previous[level] == nullptr || previous[level]->first != list) {
+        const auto [start, is_new] = starts.try_emplace(list, sizes.size());
+        if (is_new) sizes.insert(sizes.end(), list.begin(), list.end());
+        previous[level] = &*start;
+      }
+      runs[level].push_back(static_cast<std::uint32_t>(previous[level]->second));
       runs[level].push_back(children[level]);
       children[level] += static_cast<std::uint32_t>(list.size());
     }
@@ -136,7 +128,31 @@ class GridTable {
     std::array<std::uint32_t, 4> children{};
     std::vector<std::uint32_t> sizes;
     std::map<std::vector<std::uint32_t>, std::size_t> starts;
+    std::array<const decltype(starts)::value_type*, 4> previous{};
   };
+
+  /// Lists the distinct solutions in ascending index, and gives each entry its solution's position.
+  static void number_solutions(Span<GridEntry> entries, std::vector<std::uint32_t>& indices,
+                               std::uint16_t* held) {
+    // A part's indices are consecutive, so their low bits make a cache that nearly always hits.
+    std::vector<std::uint64_t> recent(4096, ~std::uint64_t{0});
+    for (const GridEntry& entry : entries) {
+      if (std::exchange(recent[entry.solution % 4096], entry.solution) != entry.solution)
+        indices.push_back(entry.solution);
+    }
+    std::sort(indices.begin(), indices.end());
+    indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+    if (indices.empty()) return;
+    std::fill(recent.begin(), recent.end(), 0);
+    for (const GridEntry& entry : entries) {
+      std::uint64_t& position = recent[entry.solution % 4096];
+      if (indices[position] != entry.solution) {
+        position = static_cast<std::uint64_t>(
+            std::lower_bound(indices.begin(), indices.end(), entry.solution) - indices.begin());
+      }
+      *held++ = static_cast<std::uint16_t>(position);
+    }
+  }
 
   static Value pack_rows(Loader& in, Value node) {
     in.allow_only(node, {"type", "entries"});
@@ -172,9 +188,19 @@ class GridTable {
       if (!in_bounds || (held_.empty() && records.back() != 0)) return false;
       expected_runs = records.back();
     }
-    std::uint16_t largest = 0;
-    for (const std::uint16_t position : held_) largest = std::max(largest, position);
-    return expected_runs == held_.size() && (held_.empty() || largest < solutions_.size()) &&
+    // Eight at a time: this is most of what opening a packed grid costs.
+    using Lanes __attribute__((vector_size(16))) = std::uint16_t;
+    const auto last = static_cast<std::uint16_t>(std::min(solutions_.size(), max_solutions) - 1);
+    Lanes beyond{};
+    std::size_t i = 0;
+    for (Lanes lanes; i + 8 <= held_.size(); i += 8) {
+      std::memcpy(&lanes, &held_[i], sizeof lanes);
+      beyond |= reinterpret_cast<Lanes>(lanes > last);
+    }
+    bool is_held = held_.empty() || !solutions_.empty();
+    for (std::size_t lane = 0; lane < 8; ++lane) is_held &= beyond[lane] == 0;
+    for (; i < held_.size(); ++i) is_held &= held_[i] <= last;
+    return expected_runs == held_.size() && is_held &&
            std::is_sorted(solutions_.begin(), solutions_.end());
   }
 

@@ -6,43 +6,33 @@
 
 namespace kernsel::detail {
 
-/// What hipBLASLt's heuristic call does around its tree: an empty problem gets nothing, an unserved
-/// xf32 problem is asked again as f32, and a short list is topped up.
-class HipblasltNode : public Node {
+/// What hipBLASLt's heuristic call does when its tree gives too few solutions: an unserved xf32
+/// problem is asked again as f32, and a short list is topped up.
+class TopUpNode : public Node {
  public:
-  HipblasltNode(Loader& in, Value node) : tree_(in.node(node, "node")) {
-    in.allow_only(node, {"type", "node"});
-  }
+  explicit TopUpNode(const Node* tree) : tree_(tree) { type = "top_up"; }
 
   bool offer(Search& search) const override {
-    const GemmKey gemm(search.key());
-    if (is_empty(gemm)) {
-      if (search.observer != nullptr) search.observer->skip_row({"m, n, batch >= 1 and k >= 0"});
-      return false;
-    }
-    if (search.descend(*tree_, no_row)) return true;
     if (!search.query.options.top_up) return false;
-    return (gemm.xf32() && search.found() == 0 && offer_as_f32(search)) || top_up(search);
+    const bool asks_again = GemmKey(search.key()).xf32() && search.found() == 0;
+    return (asks_again && offer_as_f32(search)) || top_up(search);
   }
 
-  void list(Listing& listing) const override { listing.descend(*tree_, no_row); }
-  [[nodiscard]] std::string description() const override { return "tops up a short list"; }
-  void save(Saver& out, std::vector<Member>& fields) const override {
-    fields.push_back({"node", out.node(*tree_)});
+  void list(Listing& /*listing*/) const override {}
+  [[nodiscard]] std::string description() const override {
+    return "other admitted solutions, by index";
   }
+  void save(Saver& /*out*/, std::vector<Member>& /*fields*/) const override {}
 
  private:
-  static bool is_empty(GemmKey gemm) {
-    return ((gemm.m() - 1) | (gemm.n() - 1) | (gemm.batch() - 1) | gemm.k()) >> 63U != 0;
-  }
-
   bool offer_as_f32(Search& search) const {
     const std::uint64_t* asked = search.key();
     auto plain = problem_in<GemmProblem>(asked);
     plain.xf32 = false;
     const auto key = make_key(plain, search.query.limits);
     Query query = search.query;
-    query.ask_about(key.data());
+    query.key = key.data();
+    query.known = nullptr;
     Ranking ranking;
     Search again(query, search.missing(), ranking);
     tree_->offer(again);
@@ -82,7 +72,35 @@ class HipblasltNode : public Node {
     return query.error || search.missing() == 0;
   }
 
+  const Node* tree_;
+};
+
+/// The root of a library read from hipBLASLt's files: its tree, and then the top-up.
+class HipblasltNode : public Node {
+ public:
+  HipblasltNode(Loader& in, Value node) : tree_(in.node(node, "node")), top_up_(tree_.get()) {
+    in.allow_only(node, {"type", "node"});
+  }
+
+  bool offer(Search& search) const override {
+    return search.descend(*tree_, no_row) ||
+           (search.query.options.top_up && search.descend(top_up_, no_row));
+  }
+
+  void list(Listing& listing) const override {
+    listing.descend(*tree_, no_row);
+    listing.descend(top_up_, no_row);
+  }
+
+  [[nodiscard]] bool routes_by_kind() const override { return true; }
+  [[nodiscard]] std::string description() const override { return "a tree and its top-up"; }
+  void save(Saver& out, std::vector<Member>& fields) const override {
+    fields.push_back({"node", out.node(*tree_)});
+  }
+
+ private:
   NodePtr tree_;
+  TopUpNode top_up_;
 };
 
 }  // namespace kernsel::detail

@@ -122,6 +122,13 @@ struct GemmProblem {
     return whole;
   }
 
+  [[nodiscard]] constexpr bool is_complete() const {
+    constexpr DataType none = DataType::none;
+    return b_type != none && c_type != none && d_type != none && input_a_type != none &&
+           input_b_type != none && compute_type != none && lda != 0 && ldb != 0 && ldc != 0 &&
+           ldd != 0;
+  }
+
   static constexpr auto describe() {
     using G = GemmProblem;
     const auto type = [](std::string_view name, DataType G::*member) {

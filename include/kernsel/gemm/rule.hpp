@@ -34,8 +34,9 @@ inline bool offset_fits(std::uint64_t stride, std::uint32_t columns, std::uint32
 }
 
 /// hipBLASLt counts in 32-bit floats, which decides sizes within rounding of the limit.
-inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m, std::uint32_t tile_n,
-                            std::uint32_t factor, std::uint64_t batch, float limit) {
+[[gnu::noinline]] inline bool rounded_tile_count_fits(GemmKey gemm, std::uint32_t tile_m,
+                                                      std::uint32_t tile_n, std::uint32_t factor,
+                                                      std::uint64_t batch, float limit) {
   const auto tiles = [](std::uint64_t size, std::uint32_t tile) {
     constexpr std::uint64_t beyond_any_limit = std::uint64_t{1} << 62U;
     const float quotient =
@@ -47,6 +48,16 @@ inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m, std::uint32_t ti
   return tiles(gemm.m(), tile_m) * tiles(gemm.n(), tile_n) * static_cast<float>(factor) *
              static_cast<float>(batch) <=
          limit;
+}
+
+inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m, std::uint32_t tile_n,
+                            std::uint32_t factor, std::uint64_t batch, std::uint32_t limit) {
+  // Nearly every problem is far below the limit, which a bound with no division shows.
+  const std::uint64_t tile = std::uint64_t{tile_m} * tile_n;
+  const std::uint64_t bound =
+      saturating_product(gemm.m() + tile_m, gemm.n() + tile_n, factor, batch);
+  return bound < saturating_product(tile, limit / 2) ||
+         rounded_tile_count_fits(gemm, tile_m, tile_n, factor, batch, static_cast<float>(limit));
 }
 
 /// Empty if the partial results would pass 128 MiB, which no workspace limit permits.
@@ -98,6 +109,9 @@ template <class... Args>
 inline Refusal check_gemm_kernel(const RuleInput& input, Needs& needs, std::string* reason) {
   const GemmKernel kernel = gemm_kernel_in(input.parameters);
   const GemmKey gemm(input.key);
+  if (((gemm.m() - 1) | (gemm.n() - 1) | (gemm.batch() - 1) | gemm.k()) >> 63U != 0) {
+    return refuse(Refusal::problem, reason, "needs m, n and batch >= 1, and k >= 0");
+  }
   if (gemm.k() < kernel.min_k) {
     return refuse(Refusal::problem, reason, "needs k >= {} (k is {})", kernel.min_k, gemm.k());
   }

@@ -2,6 +2,7 @@
 
 #include <kernsel/tree/cache.hpp>
 #include <kernsel/tree/explanation.hpp>
+#include <kernsel/tree/kind_plan.hpp>
 #include <kernsel/tree/library.hpp>
 
 namespace kernsel::detail {
@@ -14,7 +15,8 @@ class BoundTree {
       : tree(std::move(library)),
         device(std::move(bound_device)),
         options(std::move(chosen)),
-        cache(options.cache_bytes) {
+        cache(options.cache_bytes),
+        plans_(*tree) {
     if (!options.borrow) options.borrow = tree->facts.borrows;
     const std::string& packed_for = tree->facts.packed_for;
     const Device intended = named_device(packed_for).value_or(device);
@@ -42,6 +44,9 @@ class BoundTree {
       const Result<const Solution*> forced = solution_by_index(*tree, *options.forced_index);
       if (!forced) query.error = forced.error();
       if (forced) search.offer(**forced, {});
+    } else if (const KindPlan* plan =
+                   observer == nullptr && query.group.empty() ? plans_.find(query) : nullptr) {
+      plan->offer(search);
     } else {
       search.descend(*tree->root, no_row);
     }
@@ -115,6 +120,7 @@ class BoundTree {
                     describe(Refusal::dynamic_queue, solution.needs, {}, device)));
   }
 
+  KindPlans plans_;
   Once queue_warning_;
 };
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <memory>
 #include <type_traits>
+#include <utility>
 
+#include <kernsel/core/pages.hpp>
 #include <kernsel/core/span.hpp>
 
 namespace kernsel::detail {
@@ -33,7 +36,9 @@ class Cache {
     while (ring_words_ * 2 * sizeof(Word) <= bytes) ring_words_ *= 2;
     longest_entry_ = bytes == 0 ? 0 : std::min(ring_words_ / 2, chunk_words);
     bucket_mask_ = ring_words_ / ring_words_per_bucket - 1;
-    buckets_ = std::make_unique<Bucket[]>(bucket_mask_ + 1);
+    buckets_.reset(new Bucket[bucket_mask_ + 1]);
+    commit_pages(buckets_.get(), (bucket_mask_ + 1) * sizeof(Bucket));
+    std::memset(static_cast<void*>(buckets_.get()), 0, (bucket_mask_ + 1) * sizeof(Bucket));
     // Left uninitialised, so that memory is committed only as the cache fills.
     ring_.reset(new Word[ring_words_ + longest_entry_]);
   }
@@ -43,13 +48,12 @@ class Cache {
   [[nodiscard, gnu::always_inline]] static std::uint64_t hash(const Key& key,
                                                               std::uint32_t variant) {
     std::uint64_t sum = variant;
-    std::uint64_t salt = 0x9E3779B97F4A7C15U;
     const std::uint64_t* words = key.data();
-    for (std::size_t i = 0; i < key.size(); i += 2) {
+    for_each_word(key, [&](std::size_t i) {
+      if (i % 2 != 0) return;
       const std::uint64_t second = i + 1 < key.size() ? words[i + 1] : 0;
-      sum += fold(words[i] ^ salt, second ^ 0xD6E8FEB86659FD93U);
-      salt += 0xA0761D6478BD642FU;
-    }
+      sum += fold(words[i] ^ (i + 1) * 0x9E3779B97F4A7C15U, second ^ 0xD6E8FEB86659FD93U);
+    });
     return fold(sum, 0xE7037ED1A0B428DBU);
   }
 
@@ -70,14 +74,16 @@ class Cache {
         continue;
       }
       std::uint64_t difference = 0;
-      for (std::size_t i = 0; i < key.size(); ++i) {
+      for_each_word(key, [&](std::size_t i) {
         difference |= (++entry)->load(std::memory_order_acquire) ^ key.data()[i];
-      }
+      });
       if (difference != 0) continue;
       auto* bytes = reinterpret_cast<unsigned char*>(values);
-      for (std::size_t i = 0; i < count * words_in<Value>(); ++i) {
-        const std::uint64_t word = (++entry)->load(std::memory_order_acquire);
-        std::memcpy(bytes + i * sizeof word, &word, sizeof word);
+      for (std::size_t value = 0; value < count; ++value, bytes += sizeof(Value)) {
+        unrolled(std::make_index_sequence<words_in<Value>()>(), [&](std::size_t i) {
+          const std::uint64_t word = (++entry)->load(std::memory_order_acquire);
+          std::memcpy(bytes + i * sizeof word, &word, sizeof word);
+        });
       }
       if (age(position) > ring_words_) continue;
       return {true, static_cast<Flags>(header >> 16U), static_cast<std::uint32_t>(count)};
@@ -98,14 +104,15 @@ class Cache {
     Word* entry = &ring_[position & (ring_words_ - 1)];
     entry->store(std::uint64_t{variant} << 32U | std::uint64_t{flags} << 16U | values.size(),
                  std::memory_order_release);
-    for (std::size_t i = 0; i < key.size(); ++i) {
-      (++entry)->store(key.data()[i], std::memory_order_release);
-    }
-    const auto* bytes = reinterpret_cast<const unsigned char*>(values.data());
-    for (std::size_t i = 0; i < values.size() * words_in<Value>(); ++i) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, bytes + i * sizeof word, sizeof word);
-      (++entry)->store(word, std::memory_order_release);
+    for_each_word(
+        key, [&](std::size_t i) { (++entry)->store(key.data()[i], std::memory_order_release); });
+    for (const Value& value : values) {
+      unrolled(std::make_index_sequence<words_in<Value>()>(), [&](std::size_t i) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, reinterpret_cast<const unsigned char*>(&value) + i * sizeof word,
+                    sizeof word);
+        (++entry)->store(word, std::memory_order_release);
+      });
     }
 
     // Newest first: a search usually ends at the first way, and the oldest drops off the end.
@@ -140,6 +147,23 @@ class Cache {
     return 1 + key_words + count * words_in<Value>();
   }
 
+  template <std::size_t... I, class Visit>
+  [[gnu::always_inline]] static void unrolled(std::index_sequence<I...> /*positions*/,
+                                              const Visit& visit) {
+    (visit(I), ...);
+  }
+
+  template <std::size_t Size, class Visit>
+  [[gnu::always_inline]] static void for_each_word(const std::array<std::uint64_t, Size>& /*key*/,
+                                                   const Visit& visit) {
+    unrolled(std::make_index_sequence<Size>(), visit);
+  }
+
+  template <class Key, class Visit>
+  static void for_each_word(const Key& key, const Visit& visit) {
+    for (std::size_t i = 0; i < key.size(); ++i) visit(i);
+  }
+
   static std::uint64_t fold(std::uint64_t a, std::uint64_t b) {
     const __uint128_t product = static_cast<__uint128_t>(a) * b;
     return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
@@ -158,7 +182,8 @@ class Cache {
   void commit_memory(std::uint64_t end) {
     if (end <= committed_) return;
     const std::size_t stop = std::min(committed_ + chunk_words, ring_words_ + longest_entry_);
-    for (; committed_ < stop; ++committed_) ring_[committed_].store(0, std::memory_order_relaxed);
+    commit_pages(&ring_[committed_], (stop - committed_) * sizeof(Word));
+    committed_ = stop;
   }
 
   std::size_t ring_words_ = 256;

@@ -58,7 +58,7 @@ class Explainer : public Observer {
                       join(level.nearest_row, ", ")));
     } else if (level.is_leaf && offers_ == level.offers_before) {
       say("has nothing for this problem");
-      if (empty_table_.empty()) empty_table_ = last_entered_;
+      if (empty_table_.empty() && last_entered_ != "top_up") empty_table_ = last_entered_;
     }
     levels_.pop_back();
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kernsel/core/file.hpp>
+#include <kernsel/core/pages.hpp>
 #include <kernsel/tree/embedded_library.hpp>
 #include <kernsel/tree/open_tree.hpp>
 #include <kernsel/tree/stored_form.hpp>
@@ -90,6 +91,7 @@ class LibraryFile : public PartSource {
     }
     if (!file_) return arena.text(bytes_.substr(start, size));
     char* const bytes = arena.allocate<char>(size);
+    commit_pages(bytes, size);
     KERNSEL_TRY(file_->read(start, bytes, size));
     return std::string_view(bytes, size);
   }

@@ -23,6 +23,9 @@ class Node {
   virtual bool offer(Search& search) const = 0;
   virtual void list(Listing& listing) const = 0;
 
+  /// True if all it does is ask its children in turn, chosen by device and kind alone.
+  [[nodiscard]] virtual bool routes_by_kind() const { return false; }
+
   [[nodiscard]] virtual std::string description() const = 0;
   /// Adds the fields that its constructor loads, except `type`.
   virtual void save(Saver& out, std::vector<Member>& fields) const = 0;
@@ -68,8 +71,9 @@ class Search {
   }
 
   [[nodiscard]] bool has(const Solution& solution) const {
-    return std::any_of(ranking_.begin(), ranking_.end(),
-                       [&](const Selection& listed) { return listed.solution == &solution; });
+    bool found = false;
+    for (const Selection& listed : ranking_) found |= listed.solution == &solution;
+    return found;
   }
 
   /// Tables hold the times of static scheduling, so a dynamic request passes over exact ones.
@@ -86,21 +90,10 @@ class Search {
     return observer == nullptr ? child.offer(*this) : descend_observed(child, row);
   }
 
-  bool admits(const Solution& solution) {
-    if (&solution == admitted_) return true;
-    Needs needs;
-    const Refusal refusal = query.admission(solution, needs);
-    if (refusal != Refusal::none) {
-      note_refusal(solution, refusal);
-      return false;
-    }
-    admitted_ = &solution;
-    admitted_workspace_ = needs.workspace;
-    return true;
-  }
+  bool admits(const Solution& solution) { return &solution == admitted_ || test(solution); }
 
   /// Returns true when the search is done.
-  bool offer(const Solution& solution, Evidence evidence) {
+  [[gnu::always_inline]] bool offer(const Solution& solution, Evidence evidence) {
     if (passes_over(evidence.origin) || !admits(solution)) return false;
     admitted_ = nullptr;
     if (query.in_borrowed_row) {
@@ -111,7 +104,7 @@ class Search {
   }
 
   /// Adds a selection that has passed admission.
-  bool accept(const Selection& selection) {
+  [[gnu::always_inline]] bool accept(const Selection& selection) {
     if (has(*selection.solution)) {
       ++repeats_;
       return false;
@@ -127,6 +120,18 @@ class Search {
     const bool done = child.offer(*this);
     observer->leave();
     return done;
+  }
+
+  bool test(const Solution& solution) {
+    Needs needs;
+    const Refusal refusal = query.admission(solution, needs);
+    if (refusal != Refusal::none) {
+      note_refusal(solution, refusal);
+      return false;
+    }
+    admitted_ = &solution;
+    admitted_workspace_ = needs.workspace;
+    return true;
   }
 
   void note_refusal(const Solution& solution, Refusal refusal) {

@@ -14,7 +14,11 @@ class Predicate {
  public:
   Predicate(Reader& in, const ProblemType& type, Value condition) : source_(condition) {
     compile(in, type, condition, true);
+    for_each_test([&](const Test* test) { reads_sizes_ = reads_sizes_ || reads_sizes(test); });
   }
+
+  /// If not, it gives the same answer for every problem of a kind.
+  [[nodiscard]] bool reads_sizes() const { return reads_sizes_; }
 
   [[nodiscard]] Value source() const { return source_; }
 
@@ -26,11 +30,7 @@ class Predicate {
   /// Ignores every test that reads a size.
   [[nodiscard]] bool holds_for_kind(const std::uint64_t* key) const {
     bool result = true;
-    for_each_failure(key, [&](const Test* test) {
-      result = result && std::any_of(test, test + test->length, [](const Test& inner) {
-                 return inner.field.field != nullptr && inner.field.field->role != Role::kind;
-               });
-    });
+    for_each_failure(key, [&](const Test* test) { result = result && reads_sizes(test); });
     return result;
   }
 
@@ -71,6 +71,12 @@ class Predicate {
     std::uint64_t mask = 0;
     std::uint64_t bits = 0;
   };
+
+  static bool reads_sizes(const Test* test) {
+    return std::any_of(test, test + test->length, [](const Test& inner) {
+      return inner.field.field != nullptr && inner.field.field->role != Role::kind;
+    });
+  }
 
   static bool leaf_holds(const Test& test, const std::uint64_t* key) {
     const std::int64_t value = test.field.read(key);
@@ -220,6 +226,7 @@ class Predicate {
   std::vector<Test> tests_;
   std::vector<Test> masked_;  // What the masks test, kept for messages.
   Value source_;
+  bool reads_sizes_ = false;
 };
 
 }  // namespace kernsel::detail

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include <kernsel/core/function_ref.hpp>
 #include <kernsel/core/selection.hpp>
 #include <kernsel/tree/device_condition.hpp>
@@ -27,6 +29,31 @@ struct Rule {
   Refusal (*check)(const RuleInput& input, Needs& needs, std::string* reason) = nullptr;
 };
 
+/// The conditions that have been tested for one kind of problem on one device, and how they came
+/// out. Threads share it; it never forgets, and it ignores what does not fit.
+class KnownConditions {
+ public:
+  template <class Test>
+  [[gnu::always_inline]] bool holds(const void* condition, const Test& test) {
+    const auto address = reinterpret_cast<std::uintptr_t>(condition);
+    const std::size_t first = address * 0x9E3779B97F4A7C15U >> 58U;
+    for (std::size_t i = first; i < first + probes; ++i) {
+      const std::uintptr_t known = slots_[i].load(std::memory_order_relaxed);
+      if ((known ^ address) <= 1) return known != address;
+      if (known != 0) continue;
+      const bool result = test();
+      slots_[i].store(address | (result ? 1U : 0U), std::memory_order_relaxed);
+      return result;
+    }
+    return test();
+  }
+
+ private:
+  static constexpr std::size_t probes = 4;
+
+  std::array<std::atomic<std::uintptr_t>, 64 + probes> slots_{};  // The low bit is the outcome.
+};
+
 /// One question on its way through the tree, and the admission test for it.
 class Query {
  public:
@@ -43,7 +70,7 @@ class Query {
 
   const Device& device;
   const SelectOptions& options;
-  const std::uint64_t* key;  ///< Change it with `ask_about`.
+  const std::uint64_t* key;
   Limits limits;
   Span<const std::uint64_t*> group;  ///< Every member's key in a grouped query; `key` is the first.
   SolutionFilter filter;
@@ -51,24 +78,29 @@ class Query {
   bool in_borrowed_row = false;
   std::optional<Error> error;  ///< A part could not be loaded.
 
-  void ask_about(const std::uint64_t* other_key) {
-    key = other_key;
-    tested_problem_ = nullptr;
-  }
+  KnownConditions* known = nullptr;  ///< For the kind of `key`, if it has a plan.
 
   [[nodiscard]] bool is_for_device(const Solution& solution) const {
     const DeviceCondition* condition = solution.applicability.device;
-    return condition == nullptr || match(*condition, device, cu_count) != DeviceMatch::none;
+    if (condition == nullptr) return true;
+    const auto test = [&] { return match(*condition, device, cu_count) != DeviceMatch::none; };
+    return known == nullptr || in_borrowed_row ? test() : known->holds(condition, test);
   }
 
   [[nodiscard]] bool serves_kind(const Solution& solution) const {
     const Applicability& applies = solution.applicability;
-    if (applies.kind != nullptr) return applies.kind->holds(key);
+    if (applies.kind != nullptr) return holds(*applies.kind, key);
     return applies.problem == nullptr || applies.problem->holds_for_kind(key);
   }
 
+  [[nodiscard]] bool holds(const Predicate& condition, const std::uint64_t* member) const {
+    const auto test = [&] { return condition.holds(member); };
+    return known == nullptr || condition.reads_sizes() ? test() : known->holds(&condition, test);
+  }
+
   /// The one admission test. Fills `needs`, and `reason` after a refusal if it is not null.
-  Refusal admission(const Solution& solution, Needs& needs, std::string* reason = nullptr) {
+  [[gnu::always_inline]] Refusal admission(const Solution& solution, Needs& needs,
+                                           std::string* reason = nullptr) {
     needs = solution.needs;
     Refusal refusal = is_for_device(solution) ? Refusal::none : Refusal::device;
     if (refusal == Refusal::none && group.empty()) refusal = apply(solution, key, needs, reason);
@@ -84,17 +116,17 @@ class Query {
   }
 
  private:
-  Refusal apply(const Solution& solution, const std::uint64_t* member, Needs& needs,
-                std::string* reason) {
+  [[gnu::noinline]] static void explain(const Predicate& condition, const std::uint64_t* member,
+                                        std::string& reason) {
+    reason = "needs " + join(condition.failures(member), ", ");
+  }
+
+  [[gnu::always_inline]] Refusal apply(const Solution& solution, const std::uint64_t* member,
+                                       Needs& needs, std::string* reason) {
     const Predicate* condition = solution.applicability.problem;
-    if (condition != nullptr) {
-      // Neighbouring solutions mostly share their condition.
-      if (condition != tested_problem_ || !group.empty()) problem_holds_ = condition->holds(member);
-      tested_problem_ = condition;
-      if (!problem_holds_) {
-        if (reason != nullptr) *reason = "needs " + join(condition->failures(member), ", ");
-        return Refusal::problem;
-      }
+    if (condition != nullptr && !holds(*condition, member)) {
+      if (reason != nullptr) explain(*condition, member, *reason);
+      return Refusal::problem;
     }
     if (solution.applicability.rule == nullptr) return Refusal::none;
     return rule_.check({solution.applicability.rule, member, cu_count, group.size()}, needs,
@@ -102,8 +134,6 @@ class Query {
   }
 
   Rule rule_;
-  const Predicate* tested_problem_ = nullptr;
-  bool problem_holds_ = false;
 };
 
 }  // namespace detail

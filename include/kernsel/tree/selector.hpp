@@ -157,15 +157,19 @@ class Selector {
   [[gnu::noinline]] Status rank_and_cache(const Request<Problem>& request, std::uint32_t count,
                                           std::uint64_t hash, const Key& key,
                                           Ranking& ranking) const {
-    return ask(request, [&](detail::Query& query) -> Status {
-      const std::size_t longest_cached = ranking.capacity();
-      if (!bound_->rank(query, count, ranking)) return fail(*query.error);
-      if (ranking.size() <= longest_cached) {
-        bound_->cache.insert(hash, key, count, Span<Selection>(ranking),
-                             static_cast<detail::Cache::Flags>(ranking.first_refusal));
-      }
-      return {};
-    });
+    KERNSEL_TRY(check(request.problem));
+    std::optional<Key> completed;
+    if (!detail::is_complete(request.problem)) {
+      completed = detail::make_key(detail::completed(request.problem), request.limits);
+    }
+    detail::Query query = bound_->query(completed ? completed->data() : key.data(), request.limits);
+    const std::size_t longest_cached = ranking.capacity();
+    if (!bound_->rank(query, count, ranking)) return fail(*query.error);
+    if (ranking.size() <= longest_cached) {
+      bound_->cache.insert(hash, key, count, Span<Selection>(ranking),
+                           static_cast<detail::Cache::Flags>(ranking.first_refusal));
+    }
+    return {};
   }
 
   std::shared_ptr<detail::BoundTree> bound_;

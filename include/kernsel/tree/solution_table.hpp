@@ -26,7 +26,7 @@ struct SolutionRow {
 
 /// A reference of 0 means none; others count from 1.
 struct SolutionRecord {
-  std::uint32_t index, name_start, name_size, kernel_start, kernel_size;
+  std::uint32_t index, name_start, name_size, kernel_size;  // The kernel's name comes next.
   std::uint32_t device, problem, kind, rule;
   std::uint32_t workspace_low, workspace_high, work_items_low, work_items_high;
   std::uint32_t alignment, lds_bytes, notes, stream_k, queue_count, engine_version;
@@ -43,24 +43,17 @@ class SolutionPacker {
     if (row.name.empty()) in_.reject("a solution has no name");
     const Needs& needs = row.needs;
     const auto narrow = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
-    const auto [kernel, is_new] = kernels_.try_emplace(id_of(row.kernel), texts_.size());
-    if (is_new ||
-        std::string_view(texts_).substr(kernel->second, row.kernel.size()) != row.kernel) {
-      kernel->second = texts_.size();
-      texts_ += row.kernel;
-    }
-    records_.push_back({in_.as<std::uint32_t>(row.index, "index"), narrow(texts_.size()),
-                        narrow(row.name.size()), narrow(kernel->second), narrow(row.kernel.size()),
-                        devices_.reference(row.device, in_.arena()),
-                        conditions_.reference(row.problem, in_.arena()),
-                        conditions_.reference(row.kind, in_.arena()),
-                        row.rule.empty() ? 0 : narrow(rules_.size() / row.rule.size() + 1),
-                        narrow(needs.workspace), narrow(needs.workspace >> 32U),
-                        narrow(needs.work_items), narrow(needs.work_items >> 32U), needs.alignment,
-                        needs.lds_bytes, static_cast<std::uint32_t>(needs.notes),
-                        static_cast<std::uint32_t>(needs.stream_k), needs.queue_count,
-                        row.engine_version});
-    texts_ += row.name;
+    const std::string kernel = stored_kernel_name(row.kernel, row.name);
+    records_.push_back(
+        {in_.as<std::uint32_t>(row.index, "index"), narrow(texts_.size()), narrow(row.name.size()),
+         narrow(kernel.size()), devices_.reference(row.device, in_.arena()),
+         conditions_.reference(row.problem, in_.arena()), kinds_.reference(row.kind, in_.arena()),
+         row.rule.empty() ? 0 : narrow(rules_.size() / row.rule.size() + 1),
+         narrow(needs.workspace), narrow(needs.workspace >> 32U), narrow(needs.work_items),
+         narrow(needs.work_items >> 32U), needs.alignment, needs.lds_bytes,
+         static_cast<std::uint32_t>(needs.notes), static_cast<std::uint32_t>(needs.stream_k),
+         needs.queue_count, row.engine_version});
+    texts_.append(row.name).append(kernel);
     rules_.insert(rules_.end(), row.rule.begin(), row.rule.end());
     if (!row.rule.empty()) rule_size_ = row.rule.size();
   }
@@ -75,6 +68,7 @@ class SolutionPacker {
          {"texts", arena.text(texts_)},
          {"devices", arena.list(devices_.values)},
          {"conditions", arena.list(conditions_.values)},
+         {"kinds", arena.list(kinds_.values)},
          {"rules", arena.array<std::uint32_t>(rules_)},
          {"rule_size", rule_size_}});
   }
@@ -84,25 +78,27 @@ class SolutionPacker {
   struct Distinct {
     std::uint32_t reference(Value value, Arena& arena) {
       if (value.size() == 0 && (value.is_null() || value.is_map() || value.is_list())) return 0;
-      bytes.clear();
+      if (last != 0 && value == values[last - 1]) return last;
+      std::string bytes;
       encode(value, bytes);
       const auto [known, is_new] = references.try_emplace(bytes, values.size() + 1);
       // A value too deep to decode stays text, which the loader refuses.
       if (is_new) values.push_back(Decoder(arena.text(bytes), arena).decode().value_or("deep"));
-      return static_cast<std::uint32_t>(known->second);
+      return last = static_cast<std::uint32_t>(known->second);
     }
 
     std::map<std::string, std::size_t> references;
     std::vector<Value> values;
-    std::string bytes;
+    std::uint32_t last = 0;
   };
 
   Reader& in_;
   std::vector<SolutionRecord> records_;
   std::string texts_;
-  std::map<Id, std::size_t> kernels_;
+
   Distinct devices_;
   Distinct conditions_;
+  Distinct kinds_;
   std::vector<std::uint32_t> rules_;
   std::size_t rule_size_ = 0;
 };
@@ -119,6 +115,7 @@ class SolutionTable {
     }
     for (const Value& when : in.list(packed, "conditions"))
       conditions_.emplace_back(in, type, when);
+    for (const Value& kind : in.list(packed, "kinds")) kinds_.emplace_back(in, type, kind);
     const Span<std::uint32_t> words = in.array<std::uint32_t>(packed, "records");
     const Span<std::uint32_t> rules = in.array<std::uint32_t>(packed, "rules");
     const std::string_view texts = in.text(packed, "texts");
@@ -132,21 +129,21 @@ class SolutionTable {
     for (std::size_t i = 0; i < words.size() / record_words && in.ok(); ++i) {
       SolutionRecord record;
       std::memcpy(&record, &words[i * record_words], sizeof record);
+      const std::size_t kernel_start = std::size_t{record.name_start} + record.name_size;
       if (i > 0 && record.index <= solutions_.back().index) {
         in.reject("two solutions have the index {}", record.index);
       } else if (record.device > devices_.size() || record.rule > rule_count ||
-                 std::max(record.problem, record.kind) > conditions_.size() ||
-                 std::size_t{record.name_start} + record.name_size > texts.size() ||
-                 std::size_t{record.kernel_start} + record.kernel_size > texts.size()) {
+                 record.problem > conditions_.size() || record.kind > kinds_.size() ||
+                 kernel_start + record.kernel_size > texts.size()) {
         in.reject("the record of the solution {} points outside the part", record.index);
       } else {
         const Applicability applicability{
             referred(devices_, record.device), referred(conditions_, record.problem),
             record.rule == 0 ? nullptr : &rules[(record.rule - 1) * rule_size],
-            referred(conditions_, record.kind)};
+            referred(kinds_, record.kind)};
         solutions_.push_back({applicability, needs_of(record), record.index,
                               texts.substr(record.name_start, record.name_size),
-                              texts.substr(record.kernel_start, record.kernel_size), part,
+                              texts.substr(kernel_start, record.kernel_size), part,
                               record.engine_version});
       }
     }
@@ -156,6 +153,10 @@ class SolutionTable {
   [[nodiscard]] Span<Solution> all() const { return solutions_; }
 
   [[nodiscard]] const Solution* by_index(std::int64_t index) const {
+    // Indices are nearly always consecutive.
+    const auto guess = static_cast<std::size_t>(index) -
+                       static_cast<std::size_t>(solutions_.empty() ? 0 : solutions_[0].index);
+    if (guess < solutions_.size() && solutions_[guess].index == index) return &solutions_[guess];
     const auto found = std::partition_point(solutions_.begin(), solutions_.end(),
                                             [&](const Solution& s) { return s.index < index; });
     return found != solutions_.end() && found->index == index ? &*found : nullptr;
@@ -180,6 +181,7 @@ class SolutionTable {
   Value packed_;
   std::vector<DeviceCondition> devices_;
   std::vector<Predicate> conditions_;
+  std::vector<Predicate> kinds_;
   std::vector<Solution> solutions_;
 };
 

@@ -118,27 +118,26 @@ struct Table {
 class Verdicts {
  public:
   Verdicts(Search& search, Held held)
-      : search_(search), held_(held), states_(held.size()), open_(held.size()) {
-    std::fill(states_.begin(), states_.end(), State::untested);
+      : search_(search), held_(held), states_((held.size() + 31) / 32), open_(held.size()) {
+    std::fill(states_.begin(), states_.end(), 0);
   }
 
   [[gnu::always_inline]] bool admitted(std::size_t position) {
-    State& state = states_[position];
-    if (state == State::untested) {
-      state = search_.admits(*held_[position]) ? State::admitted : State::refused;
-      if (state == State::refused) --open_;
-    }
-    return state != State::refused;
+    if (state(position) != untested) return state(position) != refused;
+    const bool result = search_.admits(*held_[position]);
+    mark(position, result ? open : refused);
+    open_ -= result ? 0 : 1;
+    return result;
   }
 
   /// Admitted, and not offered yet.
-  bool available(std::size_t position) {
-    return admitted(position) && states_[position] != State::offered;
+  [[gnu::always_inline]] bool available(std::size_t position) {
+    return admitted(position) && state(position) != offered;
   }
 
   /// Takes an available solution. Returns true when the search is done.
-  bool offer(std::size_t position, const Evidence& evidence) {
-    states_[position] = State::offered;
+  [[gnu::always_inline]] bool offer(std::size_t position, const Evidence& evidence) {
+    mark(position, offered);
     --open_;
     return search_.offer(*held_[position], evidence);
   }
@@ -147,11 +146,19 @@ class Verdicts {
   [[nodiscard]] bool any_open() const { return open_ != 0; }
 
  private:
-  enum class State : std::uint8_t { untested, admitted, offered, refused };
+  // Two bits for each solution, since every search starts by clearing them. Bits are only ever set.
+  enum State : std::uint64_t { untested = 0, open = 1, refused = 2, offered = 3 };
+
+  [[nodiscard]] std::uint64_t state(std::size_t position) const {
+    return states_[position / 32] >> (position % 32 * 2) & 3U;
+  }
+  void mark(std::size_t position, std::uint64_t bits) {
+    states_[position / 32] |= bits << (position % 32 * 2);
+  }
 
   Search& search_;
   Held held_;
-  SmallVector<State, 4096> states_;
+  SmallVector<std::uint64_t, 256> states_;
   std::size_t open_;
 };
 

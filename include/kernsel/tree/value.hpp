@@ -161,11 +161,23 @@ struct Member {
   Value value;
 };
 
-inline Value Value::operator[](std::string_view key) const {
+[[gnu::always_inline]] inline Value Value::operator[](std::string_view key) const {
   for (const Member& member : members()) {
     if (member.key == key) return member.value;
   }
   return {};
+}
+
+inline bool operator==(const Value& a, const Value& b) {
+  if (a.type() != b.type() || a.size() != b.size()) return false;
+  if (a.is_text() || a.is_array()) return a.bytes() == b.bytes();
+  const auto same = [](const Member& x, const Member& y) {
+    return x.key == y.key && x.value == y.value;
+  };
+  if (a.is_map())
+    return std::equal(a.members().begin(), a.members().end(), b.members().begin(), same);
+  if (a.is_list()) return std::equal(a.items().begin(), a.items().end(), b.items().begin());
+  return a.integer() == b.integer() && a.real() == b.real();
 }
 
 /// Owns what Values point to, and frees it all at once.
@@ -239,7 +251,7 @@ class Arena {
   void keep(std::shared_ptr<const void> owner) { owned_.push_back(std::move(owner)); }
 
  private:
-  std::uint64_t* new_chunk(std::size_t words) {
+  [[gnu::noinline]] std::uint64_t* new_chunk(std::size_t words) {
     void* const chunk = ::operator new(words * 8);
     keep({chunk, [](void* memory) { ::operator delete(memory); }});
     return static_cast<std::uint64_t*>(chunk);

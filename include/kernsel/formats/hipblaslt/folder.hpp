@@ -48,8 +48,8 @@ class DatFolder : public PartSource {
   Result<PartDocument> read(const std::string& name) override {
     if (name.empty() && master_.empty()) return read_folder();
     std::string file = name.empty() ? folder_ / master_ : folder_ / (name + ".dat");
-    KERNSEL_ASSIGN(const std::string bytes, contents(file));
-    return DatPartReader(file).read(bytes, name.substr(0, name.rfind('/') + 1), name.empty());
+    KERNSEL_ASSIGN(const Contents read, contents(file));
+    return DatPartReader(file).read(read.bytes, name.substr(0, name.rfind('/') + 1), name.empty());
   }
 
   std::optional<std::string> part_with(std::int64_t index) override {
@@ -63,15 +63,27 @@ class DatFolder : public PartSource {
 
   static std::string_view stem(std::string_view file) { return file.substr(0, file.rfind(".dat")); }
 
+  struct Contents {
+    std::string_view bytes;
+    std::shared_ptr<const void> owner;
+  };
+
   /// Like hipBLASLt, prefers a sound `.zlib` beside the file. Sets `file` to the one that it read.
-  static Result<std::string> contents(std::string& file) {
+  static Result<Contents> contents(std::string& file) {
     const std::string compressed = ends_with(file, ".zlib") ? file : file + ".zlib";
     if (exists(compressed)) {
       Result<std::string> bytes = read_file(compressed, max_dat_bytes);
       if (bytes) bytes = inflated(compressed, *bytes);
-      if (bytes || compressed == file || !exists(file)) return file = compressed, bytes;
+      if (!bytes && (compressed == file || !exists(file))) return fail(bytes.error());
+      if (bytes) {
+        file = compressed;
+        const auto owner = std::make_shared<const std::string>(std::move(*bytes));
+        return Contents{*owner, owner};
+      }
     }
-    return read_file(file, max_dat_bytes);
+    KERNSEL_ASSIGN(const File plain, File::open(file, max_dat_bytes));
+    KERNSEL_ASSIGN(const auto mapped, plain.map());
+    return Contents{{mapped.get(), plain.size()}, mapped};
   }
 
   /// Part names by architecture. A release may keep each architecture in a folder of its own.
@@ -125,11 +137,11 @@ class DatFolder : public PartSource {
           folder_ / fmt::format("TensileLiteLibrary{}_Mapping.dat", stem(master_).substr(suffix));
       if (exists(own) || exists(own + ".zlib")) file = own;
     }
-    const Result<std::string> bytes = contents(file);
-    if (!bytes) return;
+    const Result<Contents> read = contents(file);
+    if (!read) return;
     Arena arena;
     Reader in(file, arena);
-    for (const auto& [first, name] : parse_dat(in, *bytes, arena, [](Value) {}).members()) {
+    for (const auto& [first, name] : parse_dat(in, read->bytes, arena, [](Value) {}).members()) {
       if (const auto index = parse_integer(first)) mapping_->emplace(*index, name.text());
     }
   }

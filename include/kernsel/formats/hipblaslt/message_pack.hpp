@@ -159,14 +159,18 @@ class DatVisitor : public msgpack::null_visitor {
   std::vector<Value> other_entries_;
 };
 
+/// The parser calls the visitor several times for each value, so all of it is inlined here.
+[[gnu::flatten, gnu::noinline]] inline bool visit_all(std::string_view bytes, DatVisitor& visitor) {
+  std::size_t end = 0;
+  return msgpack::parse(bytes.data(), bytes.size(), end, visitor) && end == bytes.size();
+}
+
 /// The value points into `bytes` and `arena`. Null after an error.
 inline Value parse_dat(Reader& in, std::string_view bytes, Arena& arena,
                        FunctionRef<void(Value)> take_solution) {
   if (bytes.empty()) in.reject("is empty");
   DatVisitor visitor(in, arena, bytes.size(), take_solution);
-  std::size_t end = 0;
-  if (!in.ok() || !msgpack::parse(bytes.data(), bytes.size(), end, visitor) ||
-      !visitor.result().is_map() || end != bytes.size()) {
+  if (!in.ok() || !visit_all(bytes, visitor) || !visitor.result().is_map()) {
     in.reject("is not a hipBLASLt library, which is one MessagePack map");
   }
   return in.ok() ? visitor.result() : Value();

@@ -164,14 +164,21 @@ class DatNodes {
       in_.reject("the table's keys do not fit its {} properties", fields.size());
     }
     if (!in_.ok()) return {};
-    std::vector<GridEntry> grid(records.size() / sizeof(GridEntry));
-    records.copy(reinterpret_cast<char*>(grid.data()), records.size());
+    Span<GridEntry> grid(reinterpret_cast<const GridEntry*>(records.data()),
+                         records.size() / sizeof(GridEntry));
+    const auto is_below = [](const GridEntry& a, const GridEntry& b) { return a.key < b.key; };
+    // A table of our own making that is in order, as nearly all are, is used where it lies.
+    std::vector<GridEntry> copy;
+    if (source["table"].is_null() || !is_strictly_sorted(grid.begin(), grid.end(), is_below)) {
+      copy.resize(records.size() / sizeof(GridEntry));
+      records.copy(reinterpret_cast<char*>(copy.data()), records.size());
+      grid = copy;
+    }
     const bool is_grid = distance == "GridBased" || distance == "MeshBased";
     if (is_grid && fields != grid_sizes())
       in_.reject("a grid's 'properties' must be m, n, batch and k");
     if (is_grid && entries.empty()) {
-      sort_as_hipblaslt(grid.data(), grid.data() + grid.size(),
-                        [](const GridEntry& a, const GridEntry& b) { return a.key < b.key; });
+      sort_as_hipblaslt(copy.data(), copy.data() + copy.size(), is_below);
       return grid_node(grid);
     }
 
@@ -195,7 +202,7 @@ class DatNodes {
     return grid;
   }
 
-  Value grid_node(const std::vector<GridEntry>& entries) {
+  Value grid_node(Span<GridEntry> entries) {
     std::vector<Member> result{{"type", "grid"}};
     GridTable::pack(in_, entries, result);
     return arena_.map(result);

@@ -30,12 +30,17 @@ void partition_as_gnu(Entry* begin, Entry* end, std::size_t levels, const Below&
   }
 }
 
+template <class Entry, class Below>
+bool is_strictly_sorted(const Entry* begin, const Entry* end, const Below& below) {
+  return std::adjacent_find(begin, end,
+                            [&](const Entry& a, const Entry& b) { return !below(a, b); }) == end;
+}
+
 /// Sorts a table as hipBLASLt's `std::sort` does, whichever C++ library compiles this. Some shipped
 /// grids repeat keys with different solutions, so the order of ties decides answers.
 template <class Entry, class Below>
 void sort_as_hipblaslt(Entry* begin, Entry* end, const Below& below) {
-  const auto is_not_below = [&](const Entry& a, const Entry& b) { return !below(a, b); };
-  if (std::adjacent_find(begin, end, is_not_below) == end) return;
+  if (is_strictly_sorted(begin, end, below)) return;
   std::size_t levels = 0;
   for (auto count = end - begin; count > 1; count /= 2) levels += 2;
   partition_as_gnu(begin, end, levels, below);

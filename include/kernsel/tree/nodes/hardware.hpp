@@ -44,6 +44,8 @@ class HardwareNode : public Node {
     }
   }
 
+  [[nodiscard]] bool routes_by_kind() const override { return true; }
+
   [[nodiscard]] std::string description() const override {
     std::vector<std::string> texts;
     for (const Row& row : rows_) texts.push_back(row.device.text());

@@ -21,6 +21,11 @@ class LazyNode : public Node {
     if (const Node* root = root_for(listing.query)) listing.descend(*root, no_row);
   }
 
+  /// A plan must not be the reason that a part is read.
+  [[nodiscard]] bool routes_by_kind() const override {
+    return lazy_->loaded.load(std::memory_order_acquire) != nullptr;
+  }
+
   [[nodiscard]] std::string description() const override { return lazy_->name; }
 
   void save(Saver& out, std::vector<Member>& fields) const override {

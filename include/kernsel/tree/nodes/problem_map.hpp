@@ -47,6 +47,11 @@ class ProblemMapNode : public Node {
     }
   }
 
+  [[nodiscard]] bool routes_by_kind() const override {
+    return std::all_of(fields_.begin(), fields_.end(),
+                       [](const BoundField& each) { return each.field->role == Role::kind; });
+  }
+
   [[nodiscard]] std::string description() const override {
     return fmt::format("{} branch{}", branches_.size(), branches_.size() == 1 ? "" : "es");
   }

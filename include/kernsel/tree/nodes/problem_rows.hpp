@@ -42,6 +42,11 @@ class ProblemRowsNode : public Node {
     }
   }
 
+  [[nodiscard]] bool routes_by_kind() const override {
+    return std::none_of(rows_.begin(), rows_.end(),
+                        [](const Row& row) { return row.when.reads_sizes(); });
+  }
+
   [[nodiscard]] std::string description() const override {
     return fmt::format("{} row{}", rows_.size(), rows_.size() == 1 ? "" : "s");
   }
