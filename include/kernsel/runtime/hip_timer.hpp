@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <memory>
 
 #include <sched.h>
@@ -108,7 +109,9 @@ class HipTimer final : public Timer {
     float milliseconds = 0;
     KERNSEL_TRY(
         hip_status(hipEventElapsedTime(&milliseconds, start_, stop_), "hipEventElapsedTime"));
-    return Sample{1000.0 * milliseconds, device_only};
+    // Whole nanoseconds: the further digits of a float are noise, and would fill every timing
+    // table.
+    return Sample{std::round(1e6 * milliseconds) / 1000, device_only};
   }
 
  private:
