@@ -81,7 +81,7 @@ inline NetworkWeights scaled(NetworkWeights network, float share) {
 }
 
 inline NodeSpec learned_spec(const Samples& measured, const Fit& fit, Model model) {
-  constexpr float network_share_of_ensemble = 0.4F;
+  constexpr float network_share_of_ensemble = 0.5F;
   float network_share = model == Model::mlp ? 1 : network_share_of_ensemble;
   if (model == Model::forest || !fit.network) network_share = 0;
   std::vector<Feature> features = fit.features;

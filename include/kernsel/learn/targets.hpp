@@ -35,7 +35,7 @@ class Targets {
   /// barely counts where the solution was measured nearby, and elsewhere keeps it from the top.
   [[nodiscard]] Pull pull(std::size_t row, std::size_t output, float predicted) const {
     constexpr float least_weight = 0.05F;
-    constexpr float unknown_weight = 0.02F;
+    constexpr float unknown_weight = 0.01F;
     constexpr float unknown_performance = 0.3F;
     const float cell = cells_[row * outputs_ + output];
     if (cell == unknown)
