@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kernsel/gemm/analytical_node.hpp>
 #include <kernsel/gemm/grid_node.hpp>
 #include <kernsel/gemm/hipblaslt_node.hpp>
 #include <kernsel/gemm/rule.hpp>
@@ -15,6 +16,7 @@ struct GemmExtensions {
     tree.rule = {gemm_kernel_names, check_gemm_kernel};
     tree.node_readers.push_back(node_reader<HipblasltNode>("hipblaslt"));
     tree.node_readers.push_back(node_reader<GridNode>("grid"));
+    tree.node_readers.push_back(node_reader<AnalyticalNode>("analytical"));
     tree.node_readers.push_back(node_reader<MlpNode<TensileFeatures>>("tensile_mlp"));
   }
 };

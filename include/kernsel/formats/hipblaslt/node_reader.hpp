@@ -26,6 +26,12 @@ class DatNodes {
     if (type == "Matching") return matching(source);
     if (type == "MLPClassification") return mlp(source);
     if (type == "FreeSize") return pool("pool", source);
+    if (type == "Prediction") {
+      // hipBLASLt ranks every kernel of this node as if it were stream-K.
+      return arena_.map({{"type", "analytical"},
+                         {"stream_k", true},
+                         {"solutions", arena_.array<std::int64_t>(indices(source))}});
+    }
     if (type == "Single") {
       return arena_.map(
           {{"type", "single"}, {"solution", in_.number<std::int64_t>(source, "index")}});
