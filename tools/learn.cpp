@@ -8,9 +8,9 @@
 #include <kernsel/learn/evaluate.hpp>
 #include <kernsel/learn/propose.hpp>
 #include <kernsel/tree/library_file.hpp>
-#include <kernsel/tune/results_store.hpp>
 
 #include "command.hpp"
+#include "store_choice.hpp"
 
 namespace kernsel::tool {
 namespace {
@@ -23,9 +23,8 @@ constexpr const char* timings_help =
 bool is_results_store(const std::string& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return false;
-  std::string start;
-  std::ifstream file(path, std::ios::binary);
-  start.resize(static_cast<std::size_t>(file.read(start.assign(16, ' ').data(), 16).gcount()));
+  std::string start(16, ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), 16);
   return detail::starts_with(start, "SQLite format 3");
 }
 
@@ -34,7 +33,7 @@ struct Training {
   std::vector<std::string> paths;
   std::vector<std::string> kinds;
   std::vector<std::string> devices;
-  std::string problem_type;
+  StoreChoice store;
   std::optional<std::int64_t> keep;
   std::string model;
   std::vector<std::string> features;
@@ -42,11 +41,10 @@ struct Training {
   std::int64_t threads = 0;
 
   std::vector<Argument> arguments() {
-    return {
+    std::vector<Argument> result{
         {"TIMINGS", &paths, "A results store, or a timing table for each device", required},
         {"--kind", &kinds, "The columns that are categories, not sizes"},
         {"--device", &devices, "The device of each table, or those to take from a store"},
-        {"--problem", &problem_type, "The problem type, if a store has several"},
         {"--keep", &keep, "Ship only the best so many solutions"},
         {"--model",
          &model,
@@ -57,6 +55,12 @@ struct Training {
         {"--seed", &seed, "The same timings and seed give the same file"},
         {"--threads", &threads, "Default: one for each core"},
     };
+    for (Argument& argument : store.arguments()) {
+      if (argument.required || argument.names == "--device") continue;
+      argument.help += " (for a store)";
+      result.push_back(std::move(argument));
+    }
+    return result;
   }
 
   [[nodiscard]] Result<LearnOptions> options() const {
@@ -121,8 +125,10 @@ struct Training {
       return fail(ErrorCode::invalid_value, "give one --device for each table: there are {} for {}",
                   devices.size(), paths.size());
     }
-    if (!problem_type.empty()) {
-      return fail(ErrorCode::invalid_value, "--problem is for a results store, not a table");
+    if (!store.schema.empty() || !store.cache_mode.empty() || !store.fields.empty() ||
+        !store.engines.empty()) {
+      return fail(ErrorCode::invalid_value,
+                  "--problem, --cache, --fields and --engine are for a store");
     }
     std::vector<TimingTable> result;
     for (std::size_t i = 0; i < paths.size(); ++i) {
@@ -140,23 +146,17 @@ struct Training {
     if (!kinds.empty()) {
       return fail(ErrorCode::invalid_value, "a results store knows its kinds: leave out --kind");
     }
-    KERNSEL_ASSIGN(const ResultsStore store, ResultsStore::open(paths.front(), {true}));
-    Result<std::vector<TimingTable>> all = timing_tables_of(store, problem_type);
-    if (!all) return failure(all.error());
-    if (devices.empty()) return all;
-    std::vector<TimingTable> result;
-    for (const std::string& name : devices) {
-      KERNSEL_ASSIGN(const Device device, named_device(name));
-      const auto table = std::find_if(all->begin(), all->end(), [&](const TimingTable& each) {
-        return detail::match(only(device), each.device, each.device.cu_count) ==
-               detail::DeviceMatch::exact;
-      });
-      if (table == all->end()) {
-        return fail(ErrorCode::not_found, "{} has no times for {}", paths.front(), device.name());
-      }
-      result.push_back(*table);
+    StoreChoice choice = store;
+    choice.path = paths.front();
+    KERNSEL_ASSIGN(const ResultsStore opened, choice.open());
+    std::vector<ResultsScope> scopes;
+    for (const std::string& device : devices.empty() ? std::vector<std::string>(1) : devices) {
+      choice.device = device;
+      KERNSEL_ASSIGN(const std::vector<ResultsScope> chosen, choice.scopes(opened));
+      scopes.insert(scopes.end(), chosen.begin(), chosen.end());
     }
-    return result;
+    Result<std::vector<TimingTable>> result = detail::learning::tables_by_device(opened, scopes);
+    return result ? result : failure(result.error());
   }
 };
 
@@ -210,8 +210,7 @@ struct LearnArguments {
       return fail(ErrorCode::invalid_value, "name the library to write with -o (see --help)");
     }
     for (const std::string& path : training.paths) {
-      std::error_code ignored;
-      if (!std::filesystem::equivalent(path, output, ignored)) continue;
+      if (!same_file(path, output)) continue;
       return fail(ErrorCode::invalid_value, "-o {} would overwrite the timings", output);
     }
     KERNSEL_ASSIGN(const LearnOptions options, training.options());

@@ -92,7 +92,7 @@ inline NodeSpec learned_spec(const Samples& measured, const Fit& fit, Model mode
                                {"features", stored(features, arena)},
                                {"measured", stored_ranges(measured, arena)}};
     if (fit.forest && network_share < 1) {
-      fields.push_back({"forest", stored(scaled(*fit.forest, 1 - network_share), arena)});
+      fields.push_back({"forest", stored_forest(scaled(*fit.forest, 1 - network_share), arena)});
     }
     if (fit.network && network_share > 0) {
       fields.push_back({"mlp", stored(scaled(*fit.network, network_share), arena)});

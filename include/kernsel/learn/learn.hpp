@@ -98,9 +98,7 @@ Result<Learned<Problem>> learn_and_report(const Source& source, const LearnOptio
                    build_library<Problem>(tables[0].schema, tree.solutions, tree.root));
     return Learned<Problem>{std::move(library), std::move(tree.reports)};
   } else {
-    std::string type;
-    if constexpr (!std::is_same_v<Problem, AnyProblem>) type = Description<Problem>::value.name;
-    KERNSEL_ASSIGN(const std::vector<TimingTable> tables, timing_tables_of(source, type));
+    KERNSEL_ASSIGN(const auto tables, detail::learning::tables_for<Problem>(source));
     return learn_and_report<Problem>(tables, options);
   }
 }

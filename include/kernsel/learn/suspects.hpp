@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -51,13 +52,17 @@ inline std::optional<double> agreed_surprise(std::vector<double>& surprises) {
   constexpr double least_octaves = 1;
   if (surprises.size() < fewest_witnesses) return std::nullopt;
   std::sort(surprises.begin(), surprises.end());
-  // One witness at each end may be a bad measurement itself.
-  const std::size_t skipped = surprises.size() > fewest_witnesses + 1 ? 1 : 0;
-  const double low = surprises[skipped];
-  const double high = surprises[surprises.size() - 1 - skipped];
-  const double least = std::max(low, -high);
-  if (least < least_octaves || high - low > least) return std::nullopt;
-  return surprises[surprises.size() / 2];
+  // Witnesses may be bad measurements themselves. The more are overruled, the larger it must be.
+  for (std::size_t overruled = 0; 2 * overruled + fewest_witnesses <= surprises.size();
+       ++overruled) {
+    const double low = surprises[overruled];
+    const double high = surprises[surprises.size() - 1 - overruled];
+    const double least = std::max(low, -high);
+    if (least >= least_octaves * (overruled < 2 ? 1 : 3) && high - low <= least) {
+      return surprises[surprises.size() / 2];
+    }
+  }
+  return std::nullopt;
 }
 
 /// Takes the suspect times out of the samples, as if they were untried, and returns them.
@@ -74,17 +79,21 @@ inline std::vector<Suspect> remove_suspects(Samples& samples) {
       if (found.row != row) add_surprises(sample, samples.rows[found.row], surprises);
     }
     Sample kept{sample.problem, sample.fold, {}};
+    double least_expected = std::numeric_limits<double>::infinity();
     for (std::size_t i = 0; i < sample.grades.size(); ++i) {
       const Grade& grade = sample.grades[i];
       if (const std::optional<double> surprise = agreed_surprise(surprises[i])) {
         suspects.push_back({sample.problem, samples.solutions[grade.solution], grade.time_us,
                             grade.time_us / std::exp2(*surprise)});
+        least_expected = std::min(least_expected, suspects.back().expected_us);
       } else {
         kept.grades.push_back(grade);
       }
       surprises[i].clear();
     }
-    if (kept.grade()) trusted.push_back(std::move(kept));
+    // Where the likely winner is suspect, the rest would crown the wrong solution.
+    if (kept.grade() && kept.ranked(1).front().time_us <= least_expected)
+      trusted.push_back(std::move(kept));
   }
   if (!trusted.empty()) samples.rows = std::move(trusted);
   return suspects;

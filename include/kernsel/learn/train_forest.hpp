@@ -98,9 +98,10 @@ class Booster {
     for (std::size_t row = 0; row < targets_.rows(); ++row) {
       std::array<float, Sketch::width + 1> folded{};
       folded.back() = 1;
-      for (std::size_t output = 0, cell = row * outputs; output < outputs; ++output, ++cell) {
-        pulls_[cell] = targets_.pull(row, output, predictions_[cell]);
-        folded[lanes[output]] += signs[output] * pulls_[cell].error;
+      Targets::Pull* const pulls = &pulls_[row * outputs];
+      targets_.pulls(row, &predictions_[row * outputs], pulls);
+      for (std::size_t output = 0; output < outputs; ++output) {
+        folded[lanes[output]] += signs[output] * pulls[output].error;
       }
       static_assert(sizeof folded == sizeof(Sketch));
       std::memcpy(static_cast<void*>(&sketches_[row]), folded.data(), sizeof folded);
@@ -149,10 +150,10 @@ class Booster {
 /// The number and depth of the trees bound the time of a pick, and `bytes` bounds their leaves.
 inline ForestWeights train_forest(const std::vector<Column>& columns, const Targets& targets,
                                   std::size_t bytes, Draws& draws) {
-  constexpr std::size_t trees = 56;
+  constexpr std::size_t trees = 48;
   constexpr std::size_t depth = 10;
   constexpr std::size_t features_tried = 16;
-  constexpr float rate = 0.11F;
+  constexpr float rate = 0.125F;
   constexpr std::size_t bytes_beside_scores = 4;
   const std::size_t leaves =
       std::min(bytes / (targets.outputs() + bytes_beside_scores), Forest::max_leaves) / trees;

@@ -106,7 +106,6 @@ inline NetworkWeights train_network(Span<Column> columns, const Targets& targets
   constexpr Eigen::Index width = 64;
   constexpr std::size_t batch = 64;
   constexpr std::size_t epochs = 60;
-  constexpr std::size_t fewest_steps = 300;
   constexpr std::size_t most_steps = 5000;
   constexpr float peak_rate = 0.01F;
   constexpr float warm_up_steps = 50;
@@ -119,8 +118,10 @@ inline NetworkWeights train_network(Span<Column> columns, const Targets& targets
   TrainedLayer dense(static_cast<Eigen::Index>(targets.outputs()), width, 0.1F, draws);
   dense.set_bias(targets.means());
 
+  const std::size_t fewest_steps = std::min<std::size_t>(300, 60 + 2 * targets.rows());
   const std::size_t steps = std::clamp(epochs * targets.rows() / batch, fewest_steps, most_steps);
   std::vector<std::size_t> rows(batch);
+  std::vector<Targets::Pull> pulls(targets.outputs());
   Eigen::MatrixXf x(inputs.rows(), static_cast<Eigen::Index>(batch));
   Eigen::MatrixXf inner, bypass, outer, scores, outer_pull, inner_pull;
   for (std::size_t step = 0; step < steps; ++step) {
@@ -137,9 +138,8 @@ inline NetworkWeights train_network(Span<Column> columns, const Targets& targets
 
     float* cell = scores.data();
     for (const std::size_t row : rows) {
-      for (std::size_t output = 0; output < targets.outputs(); ++output, ++cell) {
-        *cell = targets.pull(row, output, *cell).error;
-      }
+      targets.pulls(row, cell, pulls.data());
+      for (const Targets::Pull& pull : pulls) *cell++ = pull.error;
     }
     dense.backward(scores, outer, outer_pull);
     second.backward(outer_pull, inner, inner_pull);

@@ -25,7 +25,9 @@ struct ForestWeights {
   std::vector<float> base;  ///< The scores before any tree.
 };
 
-inline Value stored(const ForestWeights& weights, Arena& arena) {
+/// Takes anything with the members of ForestWeights.
+template <class Weights>
+Value stored_forest(const Weights& weights, Arena& arena) {
   return arena.map({{"trees", weights.trees},
                     {"nodes", arena.array<std::uint8_t>(weights.nodes)},
                     {"thresholds", arena.array<std::uint16_t>(weights.thresholds)},
@@ -42,8 +44,7 @@ class Forest {
   static constexpr std::size_t max_depth = 32;
   static constexpr std::size_t max_features = ForestWeights::leaf;
 
-  Forest(Reader& in, Value forest, std::size_t feature_count)
-      : source_(forest), feature_count_(feature_count) {
+  Forest(Reader& in, Value forest, std::size_t feature_count) : feature_count_(feature_count) {
     const Reader::Place place(in, "forest");
     in.allow_only(forest, {"trees", "nodes", "thresholds", "leaves", "step", "base"});
     trees_ = in.number<std::uint16_t>(forest, "trees");
@@ -52,6 +53,7 @@ class Forest {
     const Span<std::uint8_t> nodes = in.array<std::uint8_t>(forest, "nodes");
     const Span<std::uint16_t> thresholds = in.array<std::uint16_t>(forest, "thresholds");
     const Span<std::uint8_t> leaves = in.array<std::uint8_t>(forest, "leaves");
+    source_ = {trees_, nodes, thresholds, leaves, step_, base_};
     const std::size_t leaf_count = trees_ + thresholds.size();
     if (trees_ == 0 || trees_ > max_trees) {
       in.reject("'trees' is {}, and must be from 1 to {}", trees_, max_trees);
@@ -76,7 +78,8 @@ class Forest {
     leaves_.resize(leaves.size() + sizeof(Lanes));
   }
 
-  [[nodiscard]] Value source() const { return source_; }
+  /// In arrays, even if it was loaded from the lists of the JSON form.
+  [[nodiscard]] Value stored(Arena& arena) const { return stored_forest(source_, arena); }
   [[nodiscard]] std::size_t outputs() const { return base_.size(); }
   [[nodiscard]] std::string description() const {
     return fmt::format("{} trees of depth {}", trees_, depth_);
@@ -107,6 +110,14 @@ class Forest {
  private:
   using Lanes __attribute__((vector_size(16))) = std::uint16_t;
 
+  struct Source {
+    std::size_t trees = 0;
+    Span<std::uint8_t> nodes;
+    Span<std::uint16_t> thresholds;
+    Span<std::uint8_t> leaves;
+    float step = 0;
+    Span<float> base;
+  };
   struct Step {
     std::uint32_t left;
     std::uint16_t feature;
@@ -159,7 +170,7 @@ class Forest {
     }
   }
 
-  Value source_;
+  Source source_;
   std::size_t feature_count_;
   std::size_t trees_ = 0;
   std::size_t depth_ = 0;

@@ -68,7 +68,7 @@ class LearnedNode : public Node {
     fields.push_back({"solutions", out.solutions(solutions_)});
     fields.push_back({"features", features_.source()});
     fields.push_back({"measured", measured_.source()});
-    if (forest_) fields.push_back({"forest", forest_->source()});
+    if (forest_) fields.push_back({"forest", forest_->stored(out.arena)});
     if (network_) fields.push_back({"mlp", network_->source()});
   }
 
