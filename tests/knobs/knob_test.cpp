@@ -85,6 +85,7 @@ TEST(Setting, NamesAreReadAsPeopleTypeThem) {
   };
   EXPECT_EQ(read(" conv [ ratio = 1, tile=128 ]\r\n"), "conv[tile=128,ratio=1,layout=rows,old=0]");
   EXPECT_EQ(read("conv"), read("conv[]"));
+  EXPECT_EQ(read("conv"), read("conv[global.benchmarking=1]"));
   EXPECT_THAT(read("conv[tile=64"), mentions("does not end"));
   EXPECT_THAT(read("conv[tile]"), mentions("knob=value"));
   EXPECT_THAT(read("conv[layout=%4]"), mentions("knob=value"));
@@ -95,6 +96,8 @@ TEST(Setting, NamesAreReadAsPeopleTypeThem) {
 
 TEST(Setting, AnyValueSurvivesItsName) {
   const EngineInfo conv = conv_engine();
+  EXPECT_EQ(KnobValue(0.1F).text(), "0.1");
+  EXPECT_EQ(KnobValue(0.1F).as<float>(), 0.1F);
   std::string every_byte;
   for (int byte = 0; byte < 256; ++byte) every_byte += static_cast<char>(byte);
   for (const std::string& layout : {every_byte, std::string(), std::string(" 12 ")}) {

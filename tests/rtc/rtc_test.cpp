@@ -53,6 +53,16 @@ TEST_F(Rtc, CodeIsKeptUntilItsInputsChangeOrItIsDamaged) {
               mentions("fill.hip", "-DROWS_PER_BLOCK=3", "three rows will not do"));
 }
 
+// A real key holds the compiler's version, so this sample goes to the cache directly.
+TEST_F(Rtc, ASampleOfFormat1IsReadWholeOrNotAtAll) {
+  const std::string sample = "kernsel code cache 1\n3\nkey\ncode0bb51791194b4414";
+  const detail::CodeCache cache(folder.path());
+  for (std::size_t size = 0; size <= sample.size(); ++size) {
+    folder.write("3dc94a19365b10ec.code", sample.substr(0, size));
+    EXPECT_EQ(cache.find("key").value_or("a miss"), size == sample.size() ? "code" : "a miss");
+  }
+}
+
 TEST_F(Rtc, ACacheThatCannotBeWrittenOnlyWarns) {
   std::string warning;
   options.logger = [&](Severity, std::string_view text) { warning = text; };

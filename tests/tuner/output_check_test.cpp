@@ -113,6 +113,16 @@ TEST_F(OutputCheck, TheLastEngineIsTheReferenceUnlessOneIsNamed) {
   EXPECT_EQ(winner_of(tune_with(make_scale_args)), "odd");
 }
 
+TEST_F(OutputCheck, AStoredWinnerThatWasNeverCheckedIsNotTrusted) {
+  engines = {quick("idle", [](int, auto, auto) {}), steady("right", 9000)};
+  options.check_outputs = false;
+  EXPECT_EQ(winner_of(tune_one()), "idle");
+  EXPECT_EQ(tune_one().evaluations, 0U);
+  options.check_outputs = true;
+  EXPECT_EQ(winner_of(tune_one()), "right");
+  EXPECT_EQ(must(store.winners(must(tuner()).scope())).at(0).measurement.solution, "right");
+}
+
 TEST_F(OutputCheck, ACheckThatCouldNotFailIsAnError) {
   engines = {quick("idle", [](int, auto, auto) {})};
   EXPECT_THAT(winner_of(tune_with(make_scale_args)), mentions("reference", "no finite value"));

@@ -94,10 +94,10 @@ class [[nodiscard]] EngineBuilder {
   /// A run-time value: a number, an enum or a string. The first is the default.
   template <class T>
   auto knob(std::string name, const std::vector<T>& values) && {
-    using Value = std::conditional_t<std::is_same_v<T, const char*>, std::string, T>;
+    using Received = std::conditional_t<std::is_same_v<T, const char*>, std::string, T>;
     Choices choices(values.begin(), values.end());
     const KnobValue first = choices.empty() ? KnobValue() : choices.front();
-    return add<Variable<Value>>({std::move(name), first, std::move(choices)});
+    return add<Variable<Received>>({std::move(name), first, std::move(choices)});
   }
 
   template <class T>

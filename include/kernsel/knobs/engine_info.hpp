@@ -133,6 +133,15 @@ struct EngineInfo {
       return fail(ErrorCode::not_found, "solution '{}' is not of {}", solution, place());
     }
     KERNSEL_ASSIGN(Setting given, detail::split_solution_name(solution));
+    const auto managed = std::remove_if(given.begin(), given.end(), [](const Assignment& each) {
+      return each.knob == benchmarking_knob;
+    });
+    if (managed != given.end()) {
+      detail::log(
+          logger, Severity::warning,
+          fmt::format("{}: '{}' is removed: only the tuner sets it", place(), benchmarking_knob));
+      given.erase(managed, given.end());
+    }
     for (auto& [knob_name, value] : given) {
       if (const Knob* knob = find_knob(knob_name)) {
         value = KnobValue::parse(value.text(), knob->default_value.type());

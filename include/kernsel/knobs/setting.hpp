@@ -32,6 +32,8 @@ class KnobValue {
   template <class T, std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>, int> = 0>
   KnobValue(T value) : value_(static_cast<std::int64_t>(value)) {}
   KnobValue(double value) : value_(value) {}
+  /// By its digits, so that `0.1F` is named 0.1, and not 0.10000000149011612.
+  KnobValue(float value) : KnobValue(parse(fmt::format("{}", value), KnobType::floating)) {}
   KnobValue(std::string value) : value_(std::move(value)) {}
   KnobValue(const char* value) : value_(std::string(value)) {}
 

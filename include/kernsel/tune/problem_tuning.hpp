@@ -1,25 +1,16 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <string>
 #include <vector>
 
 #include <kernsel/tune/model_search.hpp>
-#include <kernsel/tune/results_store.hpp>
+#include <kernsel/tune/problem_record.hpp>
 #include <kernsel/tune/standings.hpp>
 #include <kernsel/tune/trials.hpp>
 #include <kernsel/tune/tuning_clock.hpp>
 
 namespace kernsel::detail {
-
-/// What a tuner keeps from one problem to the next.
-struct TunerState {
-  TuningPlan plan;
-  std::unique_ptr<Bench> bench;
-  ResultsScope scope;
-  std::map<std::string, int> hangs = {};  ///< On how many problems each solution has hung.
-};
 
 /// The tuning of one problem, from what the store knows to its winner.
 class ProblemTuning {
@@ -30,7 +21,7 @@ class ProblemTuning {
         plan_(state.plan),
         options_(state.plan.options),
         problem_(problem),
-        store_(store),
+        record_(state, problem, store),
         clock_(clock),
         trials_(plan_, *state.bench, problem, [this] { return interruption(); }) {
     report_.problem = problem;
@@ -38,12 +29,12 @@ class ProblemTuning {
 
   /// An error ends all tuning: the store failed, or priming did. Other trouble is in the report.
   Result<ProblemReport> run() {
-    KERNSEL_TRY(read_store());
+    KERNSEL_TRY(record_.read());
     const Status measured = catching([&]() -> Status {
       KERNSEL_TRY(try_solutions());
       return options_.timing == Timing::race ? hold_final() : level_the_field();
     });
-    if (!measured && (store_failed_ || trials_.aborted())) return fail(measured.error());
+    if (!measured && (record_.write_failed() || trials_.aborted())) return fail(measured.error());
     // Trouble on the bench, or an interruption, can leave contenders checked but never timed.
     contenders_.erase(std::remove_if(contenders_.begin(), contenders_.end(), is_untimed),
                       contenders_.end());
@@ -54,7 +45,7 @@ class ProblemTuning {
     } else if (report_.winner() == nullptr) {
       report_.error = no_winner(report_);
     } else {
-      KERNSEL_TRY(record_winner(report_.winner()->measurement));
+      KERNSEL_TRY(record_.write_winner(report_));
     }
     return report_;
   }
@@ -63,7 +54,6 @@ class ProblemTuning {
   using Solution = SweepPlan::Solution;
   /// So many are launched before any is sampled, so that the slowest meet a good time to beat.
   static constexpr std::size_t heat_size = 16;
-  static constexpr std::size_t similar_problems = 4;
   static constexpr int most_hangs = 2;
 
   static bool is_untimed(const Contender& contender) {
@@ -81,33 +71,19 @@ class ProblemTuning {
   }
 
   [[nodiscard]] bool admits(std::size_t engine, const Setting& setting) const {
-    return !plan_.filtered(engine) &&
-           plan_.fits(engine, setting, problem_, device(), options_.limits);
+    return plan_.admits(engine, setting, problem_, device());
   }
 
   /// The stored winner or, failing that, the first engine's default: what runs if nothing is tuned.
   Contender* incumbent() {
-    for (const std::string& name : incumbents_) {
+    const EngineInfo& first = plan_.engines.infos.front();
+    for (const std::string& name : {record_.winner() ? record_.winner()->solution : std::string(),
+                                    first.solution_name(first.default_setting())}) {
       for (Contender& contender : contenders_) {
         if (contender.name() == name && contender.is(Outcome::timed)) return &contender;
       }
     }
     return nullptr;
-  }
-
-  Status read_store() {
-    KERNSEL_ASSIGN(const auto entries, store_.measurements(state_.scope, problem_));
-    for (const Measurement& entry : entries) stored_.emplace(entry.solution, entry);
-    KERNSEL_ASSIGN(stored_winner_, store_.winner(state_.scope, problem_));
-    if (stored_winner_) incumbents_.push_back(stored_winner_->solution);
-    const EngineInfo& first = plan_.engines.infos.front();
-    incumbents_.push_back(first.solution_name(first.default_setting()));
-    return {};
-  }
-
-  Status stored_by(Status written) {
-    store_failed_ = store_failed_ || !written;
-    return written;
   }
 
   /// The new contender, if it has to run.
@@ -121,18 +97,16 @@ class ProblemTuning {
     entry.engine_version = std::to_string(plan_.engines.infos[solution.engine].version);
     entry.cache_mode = options_.cache_mode;
     entry.workspace = needs ? needs->workspace : 0;
-    const auto known = stored_.find(solution.name);
     if (const auto bar = plan_.bar(solution.engine, needs, device(), options_.limits)) {
       entry.outcome = Outcome::inadmissible;
       entry.message = bar->reason;
       contender.excluded = bar->by_caller;
-      const bool is_news = known == stored_.end() || known->second.outcome != entry.outcome;
-      if (is_news && !bar->by_caller && !store_.read_only()) KERNSEL_TRY(record(contender));
+      if (!bar->by_caller) KERNSEL_TRY(record_.write_inadmissible(entry));
       return nullptr;
     }
     ++spent_;
-    if (known != stored_.end() && still_counts(known->second)) {
-      entry = known->second;
+    if (const Measurement* known = record_.usable(solution.name)) {
+      entry = *known;
       contender.stored = true;
       if (contender.is(Outcome::timed)) best_us_ = std::min(best_us_, entry.time_us);
       return nullptr;
@@ -143,31 +117,9 @@ class ProblemTuning {
     return nullptr;
   }
 
-  [[nodiscard]] bool still_counts(const Measurement& entry) const {
-    if (entry.outcome == Outcome::failed) return !options_.retry_failed;
-    if (entry.outcome != Outcome::dropped) return entry.outcome == Outcome::timed;
-    // It was dropped for being behind a solution that may since have gone, or be barred.
-    const auto winner = stored_winner_ ? plan_.solution(stored_winner_->solution) : std::nullopt;
-    return options_.timing == Timing::race && winner && plan_.is_swept(*winner) &&
-           admits(winner->engine, winner->setting) && stored_winner_->time_us < entry.time_us;
-  }
-
-  Status record(Contender& contender) {
-    Measurement& entry = contender.measurement;
-    entry.compiler = state_.bench->versions().compiler;
-    entry.runtime = state_.bench->versions().runtime;
-    if (entry.failure == FailureReason::hung) ++state_.hangs[entry.solution];
-    if (entry.outcome == Outcome::failed) {
-      log(options_.logger, Severity::warning,
-          fmt::format("{} on {}: {}", entry.solution, plan_.engines.schema.text(problem_),
-                      entry.message));
-    }
-    return stored_by(store_.record(state_.scope, problem_, entry));
-  }
-
   Status evaluated(Contender& contender) {
     if (contender.is(Outcome::timed)) best_us_ = std::min(best_us_, contender.measurement.time_us);
-    KERNSEL_TRY(record(contender));
+    KERNSEL_TRY(record_.write(contender.measurement));
     clock_.evaluated(static_cast<double>(++report_.evaluations) / expected_evaluations_);
     return {};
   }
@@ -219,24 +171,8 @@ class ProblemTuning {
     return {};
   }
 
-  Result<std::vector<Solution>> starts() {
-    std::vector<Solution> solutions;
-    for (const EngineInfo& info : plan_.engines.infos) {
-      ResultsScope scope = state_.scope;
-      scope.engines = {{info.name, std::to_string(info.version)}};
-      KERNSEL_ASSIGN(const auto winners, store_.similar_winners(scope, problem_, similar_problems));
-      std::vector<std::string> names;
-      for (const Winner& winner : winners) names.push_back(winner.measurement.solution);
-      names.push_back(info.solution_name(info.default_setting()));
-      for (const std::string& name : names) {
-        if (auto solution = plan_.solution(name)) solutions.push_back(std::move(*solution));
-      }
-    }
-    return solutions;
-  }
-
   Status search() {
-    KERNSEL_ASSIGN(const auto first, starts());
+    KERNSEL_ASSIGN(const auto first, record_.starts());
     SweepSearch searches(
         plan_.sweeps, options_.strategy ? options_.strategy : model_search(), options_.seed, first,
         [this](std::size_t engine, const Setting& setting) { return admits(engine, setting); });
@@ -248,9 +184,9 @@ class ProblemTuning {
                     done.has_time() ? std::optional(done.measurement.time_us) : std::nullopt);
       return {};
     };
-    for (const auto& [name, entry] : stored_) {
+    for (const auto& [name, entry] : record_.entries()) {
       const auto solution = plan_.solution(name);
-      if (solution && solution->name == name && plan_.is_swept(*solution) && still_counts(entry) &&
+      if (solution && solution->name == name && plan_.is_swept(*solution) && record_.usable(name) &&
           admits(solution->engine, solution->setting)) {
         KERNSEL_TRY(attempt(*solution));
       }
@@ -272,8 +208,8 @@ class ProblemTuning {
       if (contender.is(Outcome::timed) && !is_untimed(contender)) timed.push_back(&contender);
     }
     Contender* const holder = incumbent();
-    const bool decided = report_.evaluations == 0 && holder != nullptr && stored_winner_ &&
-                         holder->name() == stored_winner_->solution &&
+    const bool decided = report_.evaluations == 0 && holder != nullptr && record_.winner() &&
+                         holder->name() == record_.winner()->solution &&
                          holder->measurement.samples >= RaceRules::least_rounds;
     if (decided) holder->finalist = true;
     if (decided || timed.empty() || interruption() != StopReason::none) return {};
@@ -281,12 +217,12 @@ class ProblemTuning {
     for (Contender* contender : choose_finalists(timed, holder)) {
       KERNSEL_ASSIGN(const bool passed, contender->stored ? trials_.qualify(*contender) : true);
       if (passed) finalists.push_back(contender);
-      if (!passed) KERNSEL_TRY(record(*contender));
+      if (!passed) KERNSEL_TRY(record_.write(contender->measurement));
     }
     if (finalists.empty()) return {};
     KERNSEL_TRY(Final(trials_.sampler(), finalists).run());
     for (Contender* contender : finalists) {
-      if (contender->finalist) KERNSEL_TRY(record(*contender));
+      if (contender->finalist) KERNSEL_TRY(record_.write(contender->measurement));
     }
     return {};
   }
@@ -305,7 +241,7 @@ class ProblemTuning {
       if (!contender.device_only || interruption() != StopReason::none) continue;
       contender.device_only = false;
       KERNSEL_TRY(time_singly(trials_.sampler(), contender));
-      KERNSEL_TRY(record(contender));
+      KERNSEL_TRY(record_.write(contender.measurement));
     }
     return {};
   }
@@ -323,33 +259,18 @@ class ProblemTuning {
         reference));
   }
 
-  /// A narrower run leaves in place a faster winner that it did not look at.
-  Status record_winner(const Measurement& winner) {
-    if (stored_winner_) {
-      const CandidateResult* const seen = report_.find(stored_winner_->solution);
-      const bool unseen = seen == nullptr || seen->excluded;
-      if (unseen && stored_winner_->time_us < winner.time_us) return {};
-      if (report_.winner()->stored && seen == report_.winner()) return {};
-    }
-    return store_.record_winner(state_.scope, problem_, winner);
-  }
-
   TunerState& state_;
   const TuningPlan& plan_;
   const TuneOptions& options_;
   AnyProblem problem_;
-  ResultsStore& store_;
+  ProblemRecord record_;
   TuningClock& clock_;
   Trials trials_;
 
-  std::map<std::string, Measurement> stored_;
-  std::optional<Measurement> stored_winner_;
-  std::vector<std::string> incumbents_;
   std::deque<Contender> contenders_;  ///< A deque, since heats point into it.
   double best_us_ = std::numeric_limits<double>::infinity();
   std::uint64_t spent_ = 0;
   double expected_evaluations_ = 1;
-  bool store_failed_ = false;
   ProblemReport report_;
 };
 

@@ -79,7 +79,7 @@ class Scratch {
 
   [[nodiscard]] const std::function<Status(AnyStream)>& reference() const { return reference_; }
   /// The first failure to make a buffer.
-  [[nodiscard]] Status status() const { return status_; }
+  [[nodiscard]] Status status() const { return error_ ? Status(fail(*error_)) : Status(); }
 
  private:
   template <class T>
@@ -87,9 +87,9 @@ class Scratch {
     if (elements.type == DataType::none) elements.type = detail::scratch_type_of<T>();
     std::size_t width = 0;
     if constexpr (!std::is_void_v<T>) width = sizeof(T);
-    if (!status_) return nullptr;
+    if (error_) return nullptr;
     const Result<void*> added = add(access, count, elements, width);
-    if (!added) status_ = fail(added.error());
+    if (!added) error_ = added.error();
     return static_cast<T*>(added.value_or(nullptr));
   }
 
@@ -118,7 +118,7 @@ class Scratch {
   Runtime& runtime_;
   detail::Operands& operands_;
   std::function<Status(AnyStream)> reference_;
-  Status status_;
+  std::optional<Error> error_;
 };
 
 }  // namespace kernsel

@@ -88,6 +88,11 @@ struct TuningPlan {
     return needs && admit(*needs, limits, device) == Refusal::none;
   }
 
+  [[nodiscard]] bool admits(std::size_t engine, const Setting& setting, const AnyProblem& problem,
+                            const Device& device) const {
+    return filtered(engine) == nullptr && fits(engine, setting, problem, device, options.limits);
+  }
+
   [[nodiscard]] std::optional<Bar> bar(std::size_t engine, const std::optional<Needs>& needs,
                                        const Device& device, const Limits& limits) const {
     if (!needs) return Bar{describe(Refusal::problem, {}, limits, device)};
