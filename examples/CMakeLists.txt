@@ -1,1 +1,3 @@
 add_subdirectory(cluster)
+add_subdirectory(demo)
+add_subdirectory(rtc)
