@@ -75,11 +75,12 @@ TEST(Workload, FollowsTheChangingHeadersOfAnOverrideFile) {
   const WorkloadFacts facts = must(for_each_workload_row(
       TextSource::memory("Git Version: abc\n"
                          "    transA,m,n,k,soulution_index\n    T,1,2,3,40\n"
-                         "    transA,us,m,n,k,solution_index\n    N,2.5e+01,4,5,6,41\n"),
+                         "    transA,us,m,n,k,solution_index\n    N,2.5e+01,4,5,6,41\n"
+"    transA,us,m,n,k,solution_index,CUs\n    N,1,7,8,9,42,304\n"),
       {}, [&](const WorkloadRow& row) {
         indices.push_back(*row.winner.index + row.request.problem.m);
       }));
-  EXPECT_EQ(indices, (std::vector<std::int64_t>{41, 45}));
+  EXPECT_EQ(indices, (std::vector<std::int64_t>{41, 45, 49}));
   EXPECT_EQ(facts.git_version, "abc");
 }
 

@@ -70,16 +70,23 @@ class BenchFlags {
   }
 
  private:
-  /// Spreadsheets and terminals leave quotes, separators and colour codes around a line.
-  static bool blank(char letter) { return letter <= '"' || letter == ';' || letter == '\''; }
+  /// Besides white space, what shells and terminals leave around a word.
+  static bool blank(char letter) {
+    constexpr std::uint64_t up_to_quote = (std::uint64_t{2} << '"') - 1;
+    constexpr std::uint64_t blanks =
+        up_to_quote | std::uint64_t{1} << '\'' | std::uint64_t{1} << ';';
+    const auto code = static_cast<unsigned char>(letter);
+    return code <= ';' && (blanks >> code & 1) != 0;
+  }
 
   void advance() {
-    std::size_t first = 0;
-    while (first < rest_.size() && blank(rest_[first])) ++first;
-    std::size_t end = first;
-    while (end < rest_.size() && !blank(rest_[end])) ++end;
-    word_ = rest_.substr(first, end - first);
-    rest_.remove_prefix(word_ == "#" ? rest_.size() : end);
+    const char* first = rest_.data();
+    const char* const last = first + rest_.size();
+    while (first != last && blank(*first)) ++first;
+    const char* end = first;
+    while (end != last && !blank(*end)) ++end;
+    word_ = {first, static_cast<std::size_t>(end - first)};
+    rest_ = {end, word_.size() == 1 && *first == '#' ? 0 : static_cast<std::size_t>(last - end)};
   }
 
   /// `-1.0` and `-nan` are values.
@@ -92,7 +99,23 @@ class BenchFlags {
   std::string_view word_;
 };
 
-inline LoggedRows read_bench_command(std::string_view command) {
+/// A line mostly has the flags of the one before, in the same places, which saves looking them up.
+class FlagSetters {
+ public:
+  GemmSetter at(std::size_t position, std::string_view name) {
+    auto& [known, setter] = last_[position % last_.size()];
+    if (known != name) {
+      known = name;
+      setter = gemm_setter(name);
+    }
+    return setter;
+  }
+
+ private:
+  std::array<std::pair<std::string, GemmSetter>, 64> last_{};
+};
+
+inline LoggedRows read_bench_command(std::string_view command, FlagSetters& setters) {
   const bool rocblas = command[0] == 'r' || command[0] == 'R';
   GemmDraft draft;
   draft.bias = draft.auxiliary = false;
@@ -102,6 +125,7 @@ inline LoggedRows read_bench_command(std::string_view command) {
   std::optional<Error> fault;
   bool gemm = !rocblas;
   BenchFlags flags(command);
+  std::size_t position = 0;
   for (std::string_view name, value; flags.next(name, value);) {
     if (name.size() == 1 && (name[0] | 0x20) == 'r') name = "precision";
     if (name == "f" || name == "F" || name == "function") {
@@ -109,11 +133,13 @@ inline LoggedRows read_bench_command(std::string_view command) {
       continue;
     }
     if (name == "m" && draft.problem.m != GemmDraft::unset) members.push_back(draft.problem);
+    const GemmSetter setter = setters.at(position++, name);
+    if (setter == nullptr) continue;
     // `true` is right for a flag that takes no value, and an error for one that lost it.
-    const Status status = set_named(draft, name, value.empty() ? "true" : value);
+    const Status status = setter(draft, value.empty() ? "true" : value);
     if (!status && !fault) {
       fault = value.empty() ? Error(ErrorCode::bad_file, fmt::format("{} has no value", name))
-                            : status.error();
+                            : status.error().at(name);
     }
   }
   std::vector<WorkloadRow> rows;

@@ -242,7 +242,7 @@ class TableReader {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (detail::trimmed(cells_[i]) != columns_[i]) return false;
     }
-    return true;
+    return cells_[columns_.size()].empty();
   }
 
   detail::LineReader lines_;

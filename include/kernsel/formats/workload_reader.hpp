@@ -113,7 +113,7 @@ class WorkloadReader {
   Result<bool> read_entry(LineReader& lines, std::string_view line) {
     const std::size_t number = lines.number();
     if (const std::string_view command = bench_command(line); !command.empty()) {
-      take(remembered(command, [&] { return read_bench_command(command); }), number);
+      take(remembered(command, [&] { return read_bench_command(command, flag_setters_); }), number);
       return true;
     }
     const std::size_t flow = line.find("- {");
@@ -121,7 +121,10 @@ class WorkloadReader {
       const bool whole = flow != std::string_view::npos && line.find('}', flow) != line.npos;
       KERNSEL_ASSIGN(const std::string item,
                      whole ? Result<std::string>(line.substr(flow)) : gather_item(lines));
-      if (lowercase(item).find("function") == std::string::npos) return false;
+      const auto names_function = [](const std::string& text) {
+        return text.find("function") != text.npos;
+      };
+      if (!names_function(item) && !names_function(lowercase(item))) return false;
       take(remembered(item, [&] { return read_profile_item(item); }), number);
       return true;
     }
@@ -160,6 +163,7 @@ class WorkloadReader {
 
   void note_validator(const std::string& name, const std::string& value) {
     constexpr std::size_t most = 64;
+    if (column_key(name) == "gcn_arch_name") architecture_ = value;
     const std::pair validator(name, value);
     auto& known = facts_.validators;
     if (known.size() < most && std::find(known.begin(), known.end(), validator) == known.end()) {
@@ -210,6 +214,7 @@ class WorkloadReader {
     if (rows->empty()) ++facts_.other_functions;
     for (WorkloadRow& row : *rows) {
       row.line = line;
+      if (!row.tunableop_cells.empty()) row.winner.architecture = architecture_;
       take(row);
     }
   }
@@ -249,6 +254,8 @@ class WorkloadReader {
   WorkloadFacts facts_;
   std::vector<Memo> memos_;
   Memo long_line_;
+  FlagSetters flag_setters_;
+  std::string architecture_;  ///< Of the TunableOp rows that follow.
   Header closest_{',', {}, gemm_sizes};
   std::size_t closest_line_ = 0;
   std::size_t filled_lines_ = 0;

@@ -1,0 +1,73 @@
+// Writes logs of a million lines and times reading them. Fails if one takes 3 s of CPU time.
+
+#include <cstdio>
+#include <ctime>
+#include <filesystem>
+
+#include <sys/resource.h>
+
+#include <kernsel/formats/workload.hpp>
+
+namespace {
+
+constexpr int line_count = 1'000'000;
+constexpr double limit_seconds = 3;
+
+std::string bench_line(int n) {
+  return fmt::format(
+      "hipblaslt-bench --api_method c -m 4096 -n {} -k 1024 --lda 1024 --ldb 1024 --ldc 4096 --ldd "
+      "4096  --stride_a 0 --stride_b 0 --stride_c 0 --stride_d 0  --alpha 1.000000 --beta 0.000000 "
+      "--transA T --transB N --batch_count 1 --scaleA 0 --scaleB 0  --a_type bf16_r --b_type "
+      "bf16_r "
+      "--c_type bf16_r --d_type bf16_r --scale_type f32_r --bias_type f32_r   --compute_type f32_r "
+      "--algo_method index --solution_index 1234 --activation_type none",
+      n);
+}
+
+std::string profile_line(int n) {
+  return fmt::format(
+      "- {{ rocblas_function: \"rocblas_sgemm\", transA: 'T', transB: 'N', M: 4096, N: {}, K: "
+      "1024, "
+      "lda: 1024, ldb: 1024, ldc: 4096, call_count: 12 }}",
+      n);
+}
+
+std::string tunableop_line(int n) {
+  return fmt::format("GemmTunableOp_Half_TN,tn_4096_{}_1024_ld_1024_1024_4096,Gemm_Hipblaslt_9,0.1",
+                     n);
+}
+
+std::string table_line(int n) { return fmt::format("T,N,4096,{},1024,bf16,bias", n); }
+
+bool measure(const char* name, int distinct, std::string (*line)(int), const char* header = "") {
+  const std::string path =
+      std::filesystem::temp_directory_path() / fmt::format("kernsel-log-{}", getpid());
+  std::FILE* file = std::fopen(path.c_str(), "w");
+  if (file == nullptr) return false;
+  fmt::print(file, "{}\n", header);
+  for (int i = 0; i < line_count; ++i) fmt::print(file, "{}\n", line(i % distinct + 1));
+  const double megabytes = static_cast<double>(std::ftell(file)) / 1e6;
+  std::fclose(file);
+
+  const std::clock_t start = std::clock();
+  const auto workload = kernsel::read_workload({path});
+  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  std::remove(path.c_str());
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  fmt::print("{:<16} {:>4.0f} MB {:>8} problems {:>6.2f} s, peak so far {} MiB\n", name, megabytes,
+             distinct, seconds, usage.ru_maxrss / 1024);
+  return workload && workload->entries.size() == static_cast<std::size_t>(distinct) &&
+         seconds < limit_seconds;
+}
+
+}  // namespace
+
+int main() {
+  bool good = measure("hipblaslt-bench", 1000, bench_line);
+  good &= measure("rocBLAS profile", 1000, profile_line);
+  good &= measure("TunableOp", 1000, tunableop_line);
+  good &= measure("CSV", 1000, table_line, "trans_a,trans_b,m,n,k,a_type,epilogue");
+  good &= measure("hipblaslt-bench", 100'000, bench_line);
+  return good ? 0 : 1;
+}
