@@ -91,12 +91,17 @@ class SleepingRuntime final : public Runtime {
       runtime.pending_us = 0;
       KERNSEL_TRY(work());
       const double seconds = runtime.pending_us * 1e-6 * runtime.scale_;
-      std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+      // A busy machine wakes a sleeper late, so the next sleep is shorter by as much.
+      const Clock::time_point start = Clock::now();
+      owed += std::chrono::duration<double>(seconds);
+      std::this_thread::sleep_for(owed);
+      if (seconds > 0) owed -= Clock::now() - start;
       runtime.slept_seconds += seconds;
       return Sample{runtime.pending_us, true};
     }
 
     SleepingRuntime& runtime;
+    std::chrono::duration<double> owed{0};
   };
 
   TestRuntime host_;

@@ -174,10 +174,17 @@ class GaussianProcess {
     std::vector<std::uint8_t> levels(size());
     for (std::size_t a = 0; a < axes_.size(); ++a) {
       for (std::size_t i = 0; i < size(); ++i) levels[i] = axes_[a].level_of(points[i][a]);
+      const std::size_t count = axes_[a].levels().size();
+      std::vector<double> by_levels(count * count);
       for (std::size_t i = 0, at = 0; i < size(); ++i, ++at) {
-        for (std::size_t j = 0; j < i; ++j, ++at) {
-          const std::array<double, ways> apart = differences(a, levels[i], levels[j]);
-          for (std::size_t w = 0; w < ways; ++w) slope[a * ways + w] -= pulls[at] * apart[w];
+        double* const row = &by_levels[levels[i] * count];
+        for (std::size_t j = 0; j < i; ++j, ++at) row[levels[j]] += pulls[at];
+      }
+      for (std::size_t i = 0; i < count; ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+          const double pull = by_levels[i * count + j] + by_levels[j * count + i];
+          const std::array<double, ways> apart = differences(a, i, j);
+          for (std::size_t w = 0; w < ways; ++w) slope[a * ways + w] -= pull * apart[w];
         }
       }
     }
