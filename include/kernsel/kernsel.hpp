@@ -1,14 +1,15 @@
 #pragma once
 
-// All that a shipped application needs to select and launch, but for HIP: see runtime/hip.hpp.
+// Engines, selection and the dispatcher. Whatever is slow to compile, and is needed in one file of
+// a program, has a header of its own:
+//   tree/library_file.hpp, tree/embedded_library.hpp   load a library
+//   tree/builder.hpp                                   build one in code
+//   gemm/gemm.hpp                                      GemmProblem
+//   runtime/hip.hpp                                    the GPU
 
 #include <kernsel/core/named_device.hpp>
 #include <kernsel/dispatch/dispatcher.hpp>
-#include <kernsel/gemm/problem.hpp>
 #include <kernsel/knobs/engine.hpp>
 #include <kernsel/policy/info.hpp>
 #include <kernsel/runtime/host.hpp>
-#include <kernsel/tree/builder.hpp>
-#include <kernsel/tree/embedded_library.hpp>
-#include <kernsel/tree/library_file.hpp>
 #include <kernsel/tree/selector.hpp>

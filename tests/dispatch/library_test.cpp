@@ -1,3 +1,6 @@
+#include <kernsel/tree/builder.hpp>
+#include <kernsel/tree/library_file.hpp>
+
 #include "support/dispatch.hpp"
 
 namespace kernsel::test {

@@ -22,7 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::vector<const EngineInfo*> engines{&tiled};
   const Device device{"gfx90a", 104};
   const AnyProblem problem{{1, 8, 64}};
-  detail::BoundOverrides bound;
+  detail::BoundOverrides<> bound;
   bound.add(*overrides, schema, engines, device, {});
   for (const Candidate& candidate :
        bound.advise({schema, problem, {}, device, engines, {}, 1, true}).candidates) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kernsel/core/admission.hpp>
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/knobs/engine_info.hpp>
 #include <kernsel/policy/config.hpp>
 
@@ -30,6 +31,7 @@ class AnyEngines {
 
 /// The solutions that have been named so far. They live as long as the catalog, so the cache may
 /// point to them whichever library is in use.
+KERNSEL_ON_USE
 class Catalog {
  public:
   class Entry {

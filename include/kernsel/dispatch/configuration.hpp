@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/dispatch/catalog.hpp>
 #include <kernsel/dispatch/environment.hpp>
 #include <kernsel/dispatch/pins.hpp>
@@ -15,33 +16,35 @@
 namespace kernsel::detail {
 
 /// The built-in policies, with no rules and no library yet, and those of the plugins.
+KERNSEL_ON_USE
 inline PolicyChain first_chain(const DispatchOptions& options,
                                const std::vector<const EngineInfo*>& engines,
-                               const std::shared_ptr<const Pins>& pins) {
+                               const std::shared_ptr<const Pins<>>& pins) {
   const Policy no_library{
       policy_info(library_policy_name, "kernsel", built_in_source),
       [](const PolicyQuery& /*query*/) -> Result<Advice> { return decline("none is loaded"); },
       true, true};
   std::vector<Policy> policies{
-      config_policy(std::make_shared<BoundOverrides>()), pins_policy(pins), no_library,
+      config_policy(std::make_shared<BoundOverrides<>>()), pins_policy(pins), no_library,
       static_ordering_policy(static_order(engines, options.engine_order, options.engine_tiers))};
   std::vector<RejectedPlugin> rejected = load_plugins(options.plugins, policies, options.logger);
   return {std::move(policies), options.policy_order, std::move(rejected)};
 }
 
 /// All that decides a dispatcher's picks. Its parts can be replaced while other threads select.
+KERNSEL_ON_USE
 class Configuration {
  public:
   /// What one selection works from, from start to end.
   struct Snapshot {
     PolicyChain chain;
-    std::shared_ptr<const BoundOverrides> overrides;
+    std::shared_ptr<const BoundOverrides<>> overrides;
   };
 
   Configuration(Schema schema, std::unique_ptr<const AnyEngines> engines, Device device,
                 DispatchOptions options)
       : schema_(std::move(schema)),
-        warnings_(std::make_shared<Warnings>(options.logger)),
+        warnings_(std::make_shared<Warnings<>>(options.logger)),
         catalog_(std::move(engines), std::move(device)),
         status_(catalog_.status()) {
     options.logger = [warnings = warnings_](Severity severity, std::string_view message) {
@@ -51,7 +54,8 @@ class Configuration {
     if (!status_) options_.logger(Severity::error, status_.error().message());
     filter_engines();
 
-    publish({first_chain(options_, catalog_.engines(), pins_), std::make_shared<BoundOverrides>()});
+    publish(
+        {first_chain(options_, catalog_.engines(), pins_), std::make_shared<BoundOverrides<>>()});
     if (const Status read = reload_overrides(); !read) {
       options_.logger(Severity::error, read.error().message());
     }
@@ -60,8 +64,8 @@ class Configuration {
   [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] const DispatchOptions& options() const { return options_; }
   [[nodiscard]] const Status& status() const { return status_; }
-  [[nodiscard]] Warnings& warnings() const { return *warnings_; }
-  [[nodiscard]] Catalog& catalog() { return catalog_; }
+  [[nodiscard]] Warnings<>& warnings() const { return *warnings_; }
+  [[nodiscard]] Catalog<>& catalog() { return catalog_; }
   [[nodiscard]] Once& dynamic_queue_warning() { return dynamic_queue_warning_; }
 
   /// Why the options bar an engine, or null.
@@ -126,11 +130,11 @@ class Configuration {
     return {};
   }
 
-  Status pin(const AnyProblem& problem, const std::string& solution, Pins::Place place) {
+  Status pin(const AnyProblem& problem, const std::string& solution, Pins<>::Place place) {
     if (options_.frozen) {
       return fail(ErrorCode::invalid_value, "{} is not pinned: the dispatcher is frozen", solution);
     }
-    KERNSEL_ASSIGN(const Catalog::Entry* const entry, catalog_.find(solution));
+    KERNSEL_ASSIGN(const Catalog<>::Entry* const entry, catalog_.find(solution));
     pins_->add(problem, entry->name, place);
     forget_picks();
     return {};
@@ -164,7 +168,7 @@ class Configuration {
     {
       const std::lock_guard lock(change_mutex_);
       change();
-      const auto bound = std::make_shared<BoundOverrides>();
+      const auto bound = std::make_shared<BoundOverrides<>>();
       for (const Overrides* overrides : {&file_overrides_, &given_overrides_}) {
         bound->add(
             *overrides, schema_, catalog_.engines(), catalog_.device(),
@@ -188,12 +192,12 @@ class Configuration {
   // Every launch reads it, so it shares no cache line with a lock.
   alignas(64) std::atomic<std::uint32_t> generation_{0};
   alignas(64) Schema schema_;
-  std::shared_ptr<Warnings> warnings_;
-  Catalog catalog_;
+  std::shared_ptr<Warnings<>> warnings_;
+  Catalog<> catalog_;
   Status status_;
   DispatchOptions options_;
   std::vector<const char*> barred_;
-  std::shared_ptr<Pins> pins_ = std::make_shared<Pins>();
+  std::shared_ptr<Pins<>> pins_ = std::make_shared<Pins<>>();
   Once dynamic_queue_warning_;
   std::mutex change_mutex_;
   Overrides file_overrides_;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/dispatch/counters.hpp>
 #include <kernsel/dispatch/misses.hpp>
 #include <kernsel/dispatch/walk.hpp>
@@ -37,6 +38,7 @@ struct Refused {
 };
 
 /// The part of a dispatcher that does not depend on its types.
+KERNSEL_ON_USE
 class DispatchCore {
  public:
   using Tune = std::function<Result<std::string>(const Call&, const Limits&,
@@ -57,10 +59,10 @@ class DispatchCore {
         misses_(configuration_.options()) {}
 
   [[nodiscard]] const SharedRuntime& runtime() const { return runtime_; }
-  [[nodiscard]] Configuration& configuration() { return configuration_; }
+  [[nodiscard]] Configuration<>& configuration() { return configuration_; }
   [[nodiscard]] LaunchCounters& counters() { return counters_; }
-  [[nodiscard]] Workspaces& workspaces() { return workspaces_; }
-  [[nodiscard]] const Misses& misses() const { return misses_; }
+  [[nodiscard]] Workspaces<>& workspaces() { return workspaces_; }
+  [[nodiscard]] const Misses<>& misses() const { return misses_; }
 
   void on_miss(Tune tune) {
     const std::lock_guard lock(tune_mutex_);
@@ -70,7 +72,7 @@ class DispatchCore {
 
   Result<std::vector<Pick>> rank(const Question& question, std::size_t count) {
     KERNSEL_TRY(configuration_.status());
-    Walk walk(configuration_, question);
+    Walk<> walk(configuration_, question);
     std::vector<Pick> picks;
     while (picks.size() < count) {
       const auto offer = next_usable(walk);
@@ -85,7 +87,7 @@ class DispatchCore {
     if (const Status& valid = configuration_.status(); !valid) {
       return fmt::format("{}\n", valid.error().message());
     }
-    Walk walk(configuration_, question, true);
+    Walk<> walk(configuration_, question, true);
     const auto offer = next_usable(walk);
     if (!offer) return fmt::format("{}\n", walk.none_can_run().value().message());
     const std::string score = offer->score == 0 ? "" : fmt::format(", score {:g}", offer->score);
@@ -109,7 +111,7 @@ class DispatchCore {
     may_try_another = false;
     KERNSEL_ASSIGN(const bool capturing, is_capturing(call.stream));
     may_try_another = true;
-    Workspaces::Lease lease = workspaces_.lease(call.stream);
+    Workspaces<>::Lease lease = workspaces_.lease(call.stream);
     KERNSEL_ASSIGN(const Workspace own, lease.reserve(*runtime_, ready.workspace, capturing));
     return launch(own);
   }
@@ -122,14 +124,14 @@ class DispatchCore {
     if (!capturing) return {fail(capturing.error())};
 
     Outcome outcome{{}, configuration_.generation()};
-    Walk walk(configuration_, question);
-    std::optional<Walk::Offer> offer = next_usable(walk);
-    const Misses::Tuning tuning = offer && is_miss(*offer)
-                                      ? handle_miss(call, question, walk, *offer, *capturing)
-                                      : Misses::Tuning::never;
-    if (tuning == Misses::Tuning::now) return dispatch(call, question, refused);
+    Walk<> walk(configuration_, question);
+    std::optional<Walk<>::Offer> offer = next_usable(walk);
+    const Misses<>::Tuning tuning = offer && is_miss(*offer)
+                                        ? handle_miss(call, question, walk, *offer, *capturing)
+                                        : Misses<>::Tuning::never;
+    if (tuning == Misses<>::Tuning::now) return dispatch(call, question, refused);
 
-    bool settled = tuning == Misses::Tuning::never;  // The next call would make the same pick.
+    bool settled = tuning == Misses<>::Tuning::never;  // The next call would make the same pick.
     ErrorCode code = ErrorCode::no_solution;
     for (; offer; offer = next_usable(walk)) {
       const Result<Ready> ready = prepare(*offer->entry, offer->needs, *capturing);
@@ -159,8 +161,9 @@ class DispatchCore {
   /// Launches the solution with this name, if it is admitted.
   Status run(const std::string& solution, const Call& call, const Question& question) {
     KERNSEL_TRY(configuration_.status());
-    KERNSEL_ASSIGN(Catalog::Entry* const entry, configuration_.catalog().find(solution));
-    const Result<Needs> needs = Walk(configuration_, question).admit(entry->engine, entry->setting);
+    KERNSEL_ASSIGN(Catalog<>::Entry* const entry, configuration_.catalog().find(solution));
+    const Result<Needs> needs =
+        Walk<>(configuration_, question).admit(entry->engine, entry->setting);
     if (!needs) return fail(needs.error().code(), "{} {}", entry->name, needs.error().message());
     KERNSEL_ASSIGN(const bool capturing, is_capturing(call.stream));
     const Result<Ready> ready = prepare(*entry, *needs, capturing);
@@ -175,7 +178,7 @@ class DispatchCore {
   }
 
   /// Passes over what could not be prepared, unless frozen: another process may have managed to.
-  std::optional<Walk::Offer> next_usable(Walk& walk) const {
+  std::optional<Walk<>::Offer> next_usable(Walk<>& walk) const {
     for (;;) {
       const auto offer = walk.next();
       const Error* const failure = offer ? offer->entry->failure() : nullptr;
@@ -184,7 +187,7 @@ class DispatchCore {
     }
   }
 
-  Result<Ready> prepare(Catalog::Entry& entry, const Needs& needs, bool capturing) {
+  Result<Ready> prepare(Catalog<>::Entry& entry, const Needs& needs, bool capturing) {
     if (capturing && entry.launcher() == nullptr &&
         (needs.notes & Notes::runtime_compilation) != Notes::none) {
       return fail(ErrorCode::refused, "it cannot be compiled during capture: call prepare first");
@@ -193,51 +196,51 @@ class DispatchCore {
     return Ready{launcher, needs.workspace};
   }
 
-  void report_not_run(Walk& walk, const Error& error) const {
+  void report_not_run(Walk<>& walk, const Error& error) const {
     walk.note(std::string(error.message()));
     if (configuration_.options().frozen) walk.note("a frozen dispatcher tries no other solution");
     configuration_.warnings().warn(fmt::format("a pick did not run: {}", error.message()));
   }
 
-  static bool is_miss(const Walk::Offer& offer) {
+  static bool is_miss(const Walk<>::Offer& offer) {
     return offer.origin != Origin::exact && offer.origin != Origin::range;
   }
 
-  Misses::Tuning handle_miss(const Call& call, const Question& question, const Walk& walk,
-                             const Walk::Offer& offer, bool capturing) {
+  Misses<>::Tuning handle_miss(const Call& call, const Question& question, const Walk<>& walk,
+                               const Walk<>::Offer& offer, bool capturing) {
     const DispatchOptions& options = configuration_.options();
     if (!misses_.record(
             {{question.problem, walk.limits()}, offer.entry->name, offer.origin, capturing})) {
       configuration_.warnings().warn(
           fmt::format("only the first {} misses are recorded", options.max_misses));
     }
-    if (!options.tune_on_miss || options.frozen) return Misses::Tuning::never;
+    if (!options.tune_on_miss || options.frozen) return Misses<>::Tuning::never;
     std::unique_lock lock(tune_mutex_);
     const std::shared_ptr<const Tune> tune = tune_;
     lock.unlock();
-    if (!tune) return Misses::Tuning::never;
+    if (!tune) return Misses<>::Tuning::never;
 
     const bool must_wait = capturing || call.args == nullptr;
-    const Misses::Turn turn = misses_.ask_to_tune(question.problem, walk.limits(), must_wait);
-    if (turn.tuning != Misses::Tuning::now) return turn.tuning;
+    const Misses<>::Turn turn = misses_.ask_to_tune(question.problem, walk.limits(), must_wait);
+    if (turn.tuning != Misses<>::Tuning::now) return turn.tuning;
     const Status pinned = catching([&]() -> Status {
       KERNSEL_ASSIGN(const std::string winner, (*tune)(call, walk.limits(), turn.budget));
       // Any earlier pins were not admitted under these limits, and still lead under others.
-      return configuration_.pin(question.problem, winner, Pins::Place::last);
+      return configuration_.pin(question.problem, winner, Pins<>::Place::last);
     });
     misses_.end_tuning();
     if (!pinned) {
       configuration_.warnings().warn(
           fmt::format("tuning {} failed: {}", walk.subject(), pinned.error().message()));
     }
-    return Misses::Tuning::now;
+    return Misses<>::Tuning::now;
   }
 
   SharedRuntime runtime_;
-  Configuration configuration_;
-  Misses misses_;
+  Configuration<> configuration_;
+  Misses<> misses_;
   LaunchCounters counters_;
-  Workspaces workspaces_;
+  Workspaces<> workspaces_;
   std::mutex tune_mutex_;
   std::shared_ptr<const Tune> tune_;
 };

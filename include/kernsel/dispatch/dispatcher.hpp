@@ -6,47 +6,17 @@
 #include <type_traits>
 #include <vector>
 
-#include <kernsel/core/key.hpp>
 #include <kernsel/dispatch/core.hpp>
+#include <kernsel/dispatch/pick_cache.hpp>
+#include <kernsel/dispatch/typed_engines.hpp>
 #include <kernsel/knobs/engine.hpp>
 #include <kernsel/policy/library_policy.hpp>
-#include <kernsel/tree/cache.hpp>
-#include <kernsel/tree/library_file.hpp>
 
 namespace kernsel {
-namespace detail {
 
-template <class Problem, class Args>
-class TypedEngines final : public AnyEngines {
- public:
-  explicit TypedEngines(std::vector<Engine<Problem, Args>> engines)
-      : engines_(std::move(engines)) {}
-
-  [[nodiscard]] std::vector<const EngineInfo*> infos() const override {
-    std::vector<const EngineInfo*> result;
-    result.reserve(engines_.size());
-    for (const auto& engine : engines_) result.push_back(&engine.info());
-    return result;
-  }
-
-  [[nodiscard]] std::optional<Needs> needs(std::size_t engine, const void* problem,
-                                           const Device& device,
-                                           const Setting& setting) const override {
-    return engines_[engine].needs(*static_cast<const Problem*>(problem), device, setting);
-  }
-
-  Result<std::shared_ptr<const void>> prepare(std::size_t engine, const Device& device,
-                                              const Setting& setting) const override {
-    KERNSEL_ASSIGN(auto launcher, engines_[engine].prepare(device, setting));
-    return std::shared_ptr<const void>(
-        std::make_shared<Launcher<Problem, Args>>(std::move(launcher)));
-  }
-
- private:
-  std::vector<Engine<Problem, Args>> engines_;
-};
-
-}  // namespace detail
+// Defined in tree/library_file.hpp, which whoever has an untyped library has included.
+template <class Problem, class From>
+Result<Library<Problem>> library_as(const Library<From>& library);
 
 /// Picks one of its engines' solutions for each problem, and launches it on one device. Every
 /// member may be called from any thread at any time. A repeated request takes no lock and
@@ -70,32 +40,33 @@ class Dispatcher {
   /// Selects and launches. If a solution refuses before it has queued any work, the next is tried.
   /// The dispatcher supplies any workspace, up to the request's limit.
   Status operator()(const Problem& problem, const Args& args, AnyStream stream) const {
-    return dispatch(problem, own_limits({}), args, stream, nullptr);
+    return dispatch(problem, no_limits, args, stream, nullptr);
   }
 
+  // The forms that take a Request are templates only so that `{8, 64}` is taken for a problem.
+  template <class = void>
   Status operator()(const Request<Problem>& request, const Args& args, AnyStream stream) const {
-    return dispatch(request.problem, own_limits(request.limits), args, stream, nullptr);
+    return dispatch(request.problem, request.limits, args, stream, nullptr);
   }
 
   /// The same with the caller's workspace, which limits the choice to solutions that fit in it.
   Status operator()(const Problem& problem, const Args& args, AnyStream stream,
                     Workspace workspace) const {
-    return dispatch(problem, within({}, workspace), args, stream, &workspace);
+    return dispatch(problem, no_limits, args, stream, &workspace);
   }
 
+  template <class = void>
   Status operator()(const Request<Problem>& request, const Args& args, AnyStream stream,
                     Workspace workspace) const {
-    return dispatch(request.problem, within(request.limits, workspace), args, stream, &workspace);
+    return dispatch(request.problem, request.limits, args, stream, &workspace);
   }
 
   /// Launches a solution by name, if it is admitted. It is neither cached nor counted.
   Status run(const std::string& solution, const Request<Problem>& request, const Args& args,
              AnyStream stream, std::optional<Workspace> workspace = std::nullopt) const {
     const Problem& whole = detail::completed(request.problem);
-    const Limits limits =
-        workspace ? within(request.limits, *workspace) : own_limits(request.limits);
-    return core_->run(solution, {&whole, &args, stream, workspace ? &*workspace : nullptr, launch},
-                      ask(whole, limits));
+    const detail::Call call{&whole, &args, stream, workspace ? &*workspace : nullptr, launch};
+    return core_->run(solution, call, ask(call, request.limits));
   }
 
   /// Does all that a first launch on this stream would, such as compiling the pick and allocating
@@ -103,10 +74,11 @@ class Dispatcher {
   Status prepare(const Request<Problem>& request, AnyStream stream) const {
     const Problem& whole = detail::completed(request.problem);
     const detail::Call call{&whole, nullptr, stream, nullptr, launch};
-    return core_->dispatch(call, ask(whole, own_limits(request.limits)), std::nullopt).status;
+    return core_->dispatch(call, ask(call, request.limits), std::nullopt).status;
   }
 
   Result<Pick> select(const Problem& problem) const { return select(Request<Problem>{problem}); }
+  template <class = void>
   Result<Pick> select(const Request<Problem>& request) const {
     KERNSEL_ASSIGN(std::vector<Pick> picks, rank(request, 1));
     return std::move(picks.front());
@@ -122,6 +94,7 @@ class Dispatcher {
   [[nodiscard]] std::string explain(const Problem& problem) const {
     return explain(Request<Problem>{problem});
   }
+  template <class = void>
   [[nodiscard]] std::string explain(const Request<Problem>& request) const {
     const Problem& whole = detail::completed(request.problem);
     return core_->explain(ask(whole, request.limits));
@@ -162,7 +135,7 @@ class Dispatcher {
 
   /// Puts a solution ahead of the library's for one problem.
   Status pin(const Problem& problem, const std::string& solution) {
-    return configuration().pin(to_any(problem), solution, detail::Pins::Place::first);
+    return configuration().pin(to_any(problem), solution, detail::Pins<>::Place::first);
   }
 
   /// `tune` is called once for each request that misses, by one thread at a time and never during
@@ -206,30 +179,69 @@ class Dispatcher {
   [[nodiscard]] const SharedRuntime& runtime() const { return core_->runtime(); }
 
  private:
+  struct Picked {
+    detail::Ready ready;
+    std::uint64_t origin;
+  };
+
+  /// Completing a problem can cost more than finding it, so the cache keeps the result.
+  struct PickedAndCompleted : Picked {
+    Problem whole;
+  };
+
+  static constexpr bool caches_whole =
+      detail::has_defaults<Problem> && detail::is_its_own_key<Problem>();
+  static constexpr std::size_t problem_words = detail::is_its_own_key<Problem>()
+                                                   ? sizeof(Problem) / 8
+                                                   : detail::key_layout<Problem>.word_count();
+  static constexpr Limits no_limits{};
+  using Cached = std::conditional_t<caches_whole, PickedAndCompleted, Picked>;
+  using Cache = detail::PickCache<problem_words + detail::limit_words + 1, Cached>;
+
   Dispatcher(SharedRuntime runtime, Device device, Engines engines, DispatchOptions options)
       : engines_(std::move(engines)),
-        cache_(std::make_unique<detail::Cache>(options.cache_bytes)),
-        core_(std::make_unique<detail::DispatchCore>(
+        cache_(std::make_unique<Cache>(options.cache_bytes)),
+        core_(std::make_unique<detail::DispatchCore<>>(
             schema_of<Problem>(), std::make_unique<detail::TypedEngines<Problem, Args>>(engines_),
             std::move(runtime), std::move(device), std::move(options))) {}
 
-  [[nodiscard]] detail::Configuration& configuration() const { return core_->configuration(); }
+  [[nodiscard]] detail::Configuration<>& configuration() const { return core_->configuration(); }
 
   static detail::Question ask(const Problem& whole, const Limits& limits) {
     return {&whole, to_any(whole), limits};
   }
 
-  static Limits within(Limits limits, Workspace workspace) {
-    limits.workspace = std::min(limits.workspace, workspace.data != nullptr ? workspace.bytes : 0);
-    if (limits.workspace != 0) {
-      limits.alignment = std::min(limits.alignment, alignment_of({workspace.data}));
+  /// Narrows the limits to the workspace that is on offer.
+  [[nodiscard]] detail::Question ask(const detail::Call& call, Limits limits) const {
+    if (call.workspace != nullptr && call.workspace->data != nullptr &&
+        call.workspace->bytes != 0) {
+      limits.workspace = std::min(limits.workspace, call.workspace->bytes);
+      limits.alignment = std::min(limits.alignment, alignment_of({call.workspace->data}));
+    } else if (call.workspace != nullptr || runtime() == nullptr) {
+      limits.workspace = 0;
     }
-    return limits;
+    return ask(*static_cast<const Problem*>(call.problem), limits);
   }
 
-  [[nodiscard]] Limits own_limits(Limits limits) const {
-    if (core_->runtime() == nullptr) limits.workspace = 0;
-    return limits;
+  /// All that admission reads: the problem, the limits, and the workspace's size and alignment.
+  [[gnu::always_inline]] static typename Cache::Key key_of(const Problem& problem,
+                                                           const Limits& limits,
+                                                           const Workspace* workspace) {
+    typename Cache::Key key;
+    if constexpr (detail::is_its_own_key<Problem>()) {
+      detail::copy_words(problem, key.data(), std::make_index_sequence<problem_words>());
+      detail::copy_words(limits, &key[problem_words],
+                         std::make_index_sequence<detail::limit_words>());
+    } else {
+      detail::copy_words(detail::make_key(problem, limits), key.data(),
+                         std::make_index_sequence<problem_words + detail::limit_words>());
+    }
+    key.back() = 0;
+    if (workspace != nullptr) {
+      const std::uint64_t bytes = workspace->data != nullptr ? workspace->bytes : 0;
+      key.back() = std::min(bytes, Limits::unlimited >> 9U) << 9U | alignment_of({workspace->data});
+    }
+    return key;
   }
 
   static Status launch(const void* launcher, const detail::Call& call, Workspace workspace) {
@@ -241,52 +253,63 @@ class Dispatcher {
   [[gnu::always_inline]] Status dispatch(const Problem& problem, const Limits& limits,
                                          const Args& args, AnyStream stream,
                                          const Workspace* workspace) const {
-    const auto key = detail::make_key(problem, limits);
-    const std::uint32_t generation = configuration().generation();
-    detail::Ready ready{};
-    const auto hit = cache_->find(detail::Cache::hash(key, generation), key, generation, &ready, 1);
-    const Problem& whole = detail::completed(problem);
-    const detail::Call call{&whole, &args, stream, workspace, launch};
-    if (!hit.found) return dispatch_anew(problem, limits, call, std::nullopt);
-
-    bool may_try_another = false;
-    Status status =
-        workspace == nullptr && ready.workspace != 0
-            ? core_->attempt(call, ready, may_try_another)
-            : launch(ready.launcher, call, workspace != nullptr ? *workspace : Workspace());
-    if (status) {
-      core_->counters().add(static_cast<Origin>(hit.flags));
-      return {};
+    alignas(Cached) unsigned char room[sizeof(Cached)];  // Spares a problem's initialisers.
+    auto& cached = *reinterpret_cast<Cached*>(room);
+    if (!cache_->find(key_of(problem, limits, workspace), configuration().generation(), cached)) {
+      return dispatch_anew(problem, limits, {nullptr, &args, stream, workspace, launch}, {});
     }
-    return recover(problem, limits, call, {ready.launcher, status.error()}, may_try_another);
+    const auto launch_whole = [&](const Problem& whole) {
+      bool may_try_another = false;
+      const auto& launcher = *static_cast<const Launcher<Problem, Args>*>(cached.ready.launcher);
+      Status status =
+          workspace != nullptr || cached.ready.workspace == 0
+              ? launcher(whole, args, stream, workspace != nullptr ? *workspace : Workspace())
+              : core_->attempt({&whole, &args, stream, nullptr, launch}, cached.ready,
+                               may_try_another);
+      if (status) {
+        core_->counters().add(static_cast<Origin>(cached.origin));
+      } else {
+        recover(problem, limits, {nullptr, &args, stream, workspace, launch}, &launcher,
+                may_try_another, status);
+      }
+      return status;
+    };
+    if constexpr (caches_whole) {
+      return launch_whole(cached.whole);
+    } else {
+      return launch_whole(detail::completed(problem));
+    }
   }
 
-  [[gnu::noinline]] Status recover(const Problem& problem, const Limits& limits,
-                                   const detail::Call& call, const detail::Refused& failed,
-                                   bool may_try_another) const {
-    if (may_try_another || failed.error.code() == ErrorCode::refused) {
-      return dispatch_anew(problem, limits, call, failed);
-    }
-    return fail(failed.error.at(configuration().catalog().name_of(failed.launcher)));
+  [[gnu::noinline]] void recover(const Problem& problem, const Limits& limits,
+                                 const detail::Call& call, const void* launcher,
+                                 bool may_try_another, Status& status) const {
+    const Error error = status.error();
+    status = may_try_another || error.code() == ErrorCode::refused
+                 ? dispatch_anew(problem, limits, call, detail::Refused{launcher, error})
+                 : fail(error.at(configuration().catalog().name_of(launcher)));
   }
 
   [[gnu::noinline]] Status dispatch_anew(const Problem& problem, const Limits& limits,
-                                         const detail::Call& call,
+                                         detail::Call call,
                                          const std::optional<detail::Refused>& refused) const {
-    const detail::DispatchCore::Outcome outcome =
-        core_->dispatch(call, ask(*static_cast<const Problem*>(call.problem), limits), refused);
+    const Problem& whole = detail::completed(problem);
+    call.problem = &whole;
+    const detail::DispatchCore<>::Outcome outcome =
+        core_->dispatch(call, ask(call, limits), refused);
     if (outcome.to_cache && !refused) {
-      const auto key = detail::make_key(problem, limits);
-      cache_->insert(detail::Cache::hash(key, outcome.generation), key, outcome.generation,
-                     Span<detail::Ready>(&*outcome.to_cache, 1),
-                     static_cast<detail::Cache::Flags>(outcome.origin));
+      Cached cached{};
+      cached.ready = *outcome.to_cache;
+      cached.origin = static_cast<std::uint64_t>(outcome.origin);
+      if constexpr (caches_whole) cached.whole = whole;
+      cache_->insert(key_of(problem, limits, call.workspace), outcome.generation, cached);
     }
     return outcome.status;
   }
 
   Engines engines_;
-  std::unique_ptr<detail::Cache> cache_;
-  std::unique_ptr<detail::DispatchCore> core_;
+  std::unique_ptr<Cache> cache_;
+  std::unique_ptr<detail::DispatchCore<>> core_;
 };
 
 template <class Where, class Problem, class Args>

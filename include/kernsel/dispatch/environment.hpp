@@ -5,12 +5,14 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/dispatch/options.hpp>
 
 namespace kernsel {
 namespace detail {
 
 /// The one place where kernsel reads the environment. A privileged process sees none of it.
+KERNSEL_ON_USE
 class Environment {
  public:
   explicit Environment(const Logger& logger) : logger_(logger) {}
@@ -59,8 +61,9 @@ class Environment {
 
 /// The options, overruled by the `KERNSEL_` variables. A blank variable counts as unset, and a bad
 /// one is ignored with a warning to the options' logger.
+KERNSEL_ON_USE
 [[nodiscard]] inline DispatchOptions with_environment(DispatchOptions options) {
-  const detail::Environment environment(options.logger);
+  const detail::Environment<> environment(options.logger);
   if (auto order = environment.list("KERNSEL_POLICY_ORDER"); !order.empty()) {
     options.policy_order = std::move(order);
   }
@@ -73,7 +76,8 @@ class Environment {
   if (auto paths = environment.list("KERNSEL_PLUGIN_PATH", ':'); !paths.empty()) {
     options.plugins.standard_paths = std::move(paths);
   }
-  if (const std::string_view path = detail::Environment::text("KERNSEL_OVERRIDES"); !path.empty()) {
+  if (const std::string_view path = detail::Environment<>::text("KERNSEL_OVERRIDES");
+      !path.empty()) {
     options.overrides_path = path;
   }
   environment.read("KERNSEL_USE_RESULTS", options.use_results);

@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/dispatch/options.hpp>
 #include <kernsel/dispatch/pins.hpp>
 
@@ -24,6 +25,7 @@ struct Miss {
 namespace detail {
 
 /// Records misses, and shares out the budget for tuning them, to one thread at a time.
+KERNSEL_ON_USE
 class Misses {
  public:
   using Clock = std::chrono::steady_clock;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/policy/policy.hpp>
 
 namespace kernsel::detail {
@@ -18,6 +19,7 @@ inline std::string bytes_of(const AnyProblem& problem) {
 }
 
 /// The winners that this process has found for single problems.
+KERNSEL_ON_USE
 class Pins {
  public:
   enum class Place : std::uint8_t { first, last };
@@ -46,7 +48,8 @@ class Pins {
   std::unordered_map<std::string, std::vector<std::string>> solutions_;
 };
 
-inline Policy pins_policy(const std::shared_ptr<const Pins>& pins) {
+KERNSEL_ON_USE
+inline Policy pins_policy(const std::shared_ptr<const Pins<>>& pins) {
   return {
       policy_info(pins_policy_name, "kernsel", built_in_source),
       [pins](const PolicyQuery& query) -> Result<Advice> { return pins->advise(query.problem); },

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/dispatch/configuration.hpp>
 
 namespace kernsel {
@@ -43,10 +44,11 @@ inline Limits stricter(Limits a, const Limits& b) {
 
 /// One pass down the policy chain. Selecting, ranking, launching and explaining all take their
 /// solutions from `next`, and a policy is asked only when those before it have run out.
+KERNSEL_ON_USE
 class Walk {
  public:
   struct Offer {
-    Catalog::Entry* entry;
+    Catalog<>::Entry* entry;
     Needs needs;
     const Policy* policy;
     Origin origin;
@@ -57,7 +59,7 @@ class Walk {
     }
   };
 
-  Walk(Configuration& configuration, const Question& question, bool explaining = false)
+  Walk(Configuration<>& configuration, const Question& question, bool explaining = false)
       : configuration_(configuration),
         snapshot_(configuration.snapshot()),
         question_(question),
@@ -152,7 +154,7 @@ class Walk {
   }
 
  private:
-  [[nodiscard]] Catalog& catalog() const { return configuration_.catalog(); }
+  [[nodiscard]] Catalog<>& catalog() const { return configuration_.catalog(); }
   [[nodiscard]] const PolicyChain& chain() const { return snapshot_->chain; }
   [[nodiscard]] const Policy& policy_at(std::size_t place) const {
     return chain().policies()[chain().order()[place]];
@@ -190,9 +192,9 @@ class Walk {
     }
     Result<Advice> advice = catching([&] { return policy.advise(query_); });
     if (!advice || policy.reads_stored) return advice;
-    std::unordered_set<const Catalog::Entry*> listed;
+    std::unordered_set<const Catalog<>::Entry*> listed;
     for (const Candidate& candidate : advice->candidates) {
-      KERNSEL_ASSIGN(const Catalog::Entry* const entry, catalog().find(candidate.solution));
+      KERNSEL_ASSIGN(const Catalog<>::Entry* const entry, catalog().find(candidate.solution));
       if (!listed.insert(entry).second) {
         return fail(ErrorCode::plugin, "it lists {} twice", entry->name);
       }
@@ -202,14 +204,14 @@ class Walk {
 
   std::optional<Offer> consider(const Candidate& candidate) {
     const Policy& policy = policy_at(asked_ - 1);
-    const Result<Catalog::Entry*> found = find_fresh(candidate);
+    const Result<Catalog<>::Entry*> found = find_fresh(candidate);
     if (!found) {
       if (!stale_.insert(candidate.solution).second) return std::nullopt;
       note(fmt::format("{} is stale: {}", candidate.solution, found.error().message()));
       configuration_.warnings().warn(fmt::format("{}: {}", policy.info.name, lines_.back().second));
       return std::nullopt;
     }
-    Catalog::Entry& entry = **found;
+    Catalog<>::Entry& entry = **found;
     if (std::find(seen_.begin(), seen_.end(), &entry) != seen_.end()) return std::nullopt;
     seen_.push_back(&entry);
     const Result<Needs> needs = admit(entry.engine, entry.setting);
@@ -227,23 +229,23 @@ class Walk {
     return std::nullopt;
   }
 
-  Result<Catalog::Entry*> find_fresh(const Candidate& candidate) const {
-    KERNSEL_ASSIGN(Catalog::Entry* const entry, catalog().find(candidate.solution));
+  Result<Catalog<>::Entry*> find_fresh(const Candidate& candidate) const {
+    KERNSEL_ASSIGN(Catalog<>::Entry* const entry, catalog().find(candidate.solution));
     const std::uint32_t version = query_.engines[entry->engine]->version;
     if (candidate.engine_version == 0 || candidate.engine_version == version) return entry;
     return fail(ErrorCode::not_found, "it was tuned with version {} of its engine, which is at {}",
                 candidate.engine_version, version);
   }
 
-  Configuration& configuration_;
-  std::shared_ptr<const Configuration::Snapshot> snapshot_;
+  Configuration<>& configuration_;
+  std::shared_ptr<const Configuration<>::Snapshot> snapshot_;
   const Question& question_;
   Limits limits_;
   PolicyQuery query_;
   std::size_t asked_ = 0;
   Advice advice_;
   std::size_t position_ = 0;
-  std::vector<const Catalog::Entry*> seen_;
+  std::vector<const Catalog<>::Entry*> seen_;
   std::unordered_set<std::string> stale_;
   std::vector<std::pair<std::size_t, std::string>> lines_;
 };

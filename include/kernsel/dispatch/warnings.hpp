@@ -6,10 +6,12 @@
 #include <vector>
 
 #include <kernsel/core/log.hpp>
+#include <kernsel/core/on_use.hpp>
 
 namespace kernsel::detail {
 
 /// Passes each different warning to a logger once, and keeps it for those who have no logger.
+KERNSEL_ON_USE
 class Warnings {
  public:
   static constexpr std::size_t most_kept = 256;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/dispatch/counters.hpp>
 #include <kernsel/runtime/runtime.hpp>
 
@@ -14,6 +15,7 @@ namespace kernsel::detail {
 /// A dispatcher's own workspace for each stream. A launch holds one while it queues its work, and
 /// the stream's order keeps that work apart from the next holder's. Threads that launch on one
 /// stream at the same moment get one each, since their kernels may interleave.
+KERNSEL_ON_USE
 class Workspaces {
   struct Slot;
 

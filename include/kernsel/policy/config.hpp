@@ -4,11 +4,13 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/policy/overrides.hpp>
 #include <kernsel/policy/policy.hpp>
 
 namespace kernsel::detail {
 
+KERNSEL_ON_USE
 inline Result<std::size_t> find_engine(const std::vector<const EngineInfo*>& engines,
                                        std::string_view name_or_id) {
   std::vector<std::string_view> names;
@@ -24,6 +26,7 @@ inline Result<std::size_t> find_engine(const std::vector<const EngineInfo*>& eng
 }
 
 /// Override rules, checked against one problem type, its engines and a device.
+KERNSEL_ON_USE
 class BoundOverrides {
  public:
   /// Rules for other operations and devices are dropped in silence: one file serves a process.
@@ -219,7 +222,8 @@ class BoundOverrides {
   std::vector<Group> groups_;
 };
 
-inline Policy config_policy(const std::shared_ptr<const BoundOverrides>& overrides) {
+KERNSEL_ON_USE
+inline Policy config_policy(const std::shared_ptr<const BoundOverrides<>>& overrides) {
   return {
       policy_info(config_policy_name, "BuiltInConfigHeuristic", built_in_source),
       [overrides](const PolicyQuery& query) -> Result<Advice> { return overrides->advise(query); },

@@ -9,11 +9,13 @@
 #include <dlfcn.h>
 
 #include <kernsel/core/log.hpp>
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/policy/policy.hpp>
 
 namespace kernsel::detail {
 
 /// One loaded plugin and its context. Its policies keep it alive.
+KERNSEL_ON_USE
 class PluginLibrary {
  public:
   static constexpr std::size_t max_policies = 1024;

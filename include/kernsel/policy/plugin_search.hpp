@@ -14,6 +14,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/policy/chain.hpp>
 #include <kernsel/policy/plugin_library.hpp>
 
@@ -68,6 +69,7 @@ inline bool is_regular_file(const std::string& path) {
   return stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode);
 }
 
+KERNSEL_ON_USE
 inline Result<std::vector<std::string>> plugin_files(std::string path) {
   if (path.empty()) return fail(ErrorCode::invalid_value, "the path is empty");
   if (path.front() != '/') {
@@ -86,6 +88,7 @@ inline Result<std::vector<std::string>> plugin_files(std::string path) {
   return files;
 }
 
+KERNSEL_ON_USE
 inline Result<std::string> real_file(const std::string& path) {
   char* const resolved = realpath(path.c_str(), nullptr);
   if (resolved == nullptr) return last_system_failure();
@@ -96,6 +99,7 @@ inline Result<std::string> real_file(const std::string& path) {
 }
 
 /// Appends the policies of every good plugin to `policies`, and returns the other plugins.
+KERNSEL_ON_USE
 inline std::vector<RejectedPlugin> load_plugins(const PluginSearch& search,
                                                 std::vector<Policy>& policies,
                                                 const Logger& logger) {
@@ -110,7 +114,7 @@ inline std::vector<RejectedPlugin> load_plugins(const PluginSearch& search,
     KERNSEL_ASSIGN(const std::string real, real_file(file));
     if (std::find(seen.begin(), seen.end(), real) != seen.end()) return {};
     seen.push_back(real);
-    KERNSEL_ASSIGN(const std::vector<Policy> added, PluginLibrary::load(real, policies, logger));
+    KERNSEL_ASSIGN(const std::vector<Policy> added, PluginLibrary<>::load(real, policies, logger));
     policies.insert(policies.end(), added.begin(), added.end());
     ++loaded;
     return {};

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/policy/policy.hpp>
 
 namespace kernsel {
@@ -15,6 +16,7 @@ using EngineTiers = std::vector<std::pair<std::string, int>>;
 namespace detail {
 
 /// Positions in `engines`: those that `listed` names, in its order, or else all of them by tier.
+KERNSEL_ON_USE
 inline std::vector<std::size_t> static_order(const std::vector<const EngineInfo*>& engines,
                                              const std::vector<std::string>& listed,
                                              const EngineTiers& tiers) {
@@ -40,6 +42,7 @@ inline std::vector<std::size_t> static_order(const std::vector<const EngineInfo*
 }
 
 /// For an engine whose default is not admitted: the first of its settings that is.
+KERNSEL_ON_USE
 inline std::optional<std::string> stand_in(const PolicyQuery& query, std::size_t engine) {
   constexpr std::uint64_t most_tried = 4096;
   const EngineInfo& info = *query.engines[engine];
@@ -53,6 +56,7 @@ inline std::optional<std::string> stand_in(const PolicyQuery& query, std::size_t
 }
 
 /// Offers each engine's default, and then stand-ins for the defaults that are not admitted.
+KERNSEL_ON_USE
 inline Policy static_ordering_policy(const std::vector<std::size_t>& order) {
   const auto advise = [order](const PolicyQuery& query) -> Result<Advice> {
     if (order.empty()) return decline("the engine order names none of the engines");

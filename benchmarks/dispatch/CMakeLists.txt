@@ -1,0 +1,1 @@
+kernsel_add_program(dispatch_benchmark SOURCES dispatch_benchmark.cpp)
