@@ -53,9 +53,16 @@ class Error {
 /// Converts to any Result.
 using Failure = tl::unexpected<Error>;
 
+// nvcc would warn about every assignment to a Result.
+#ifdef __NVCC__
+#define KERNSEL_DETAIL_MUST_USE
+#else
+#define KERNSEL_DETAIL_MUST_USE [[nodiscard]]
+#endif
+
 /// A value or an Error. It is a class, not an alias, so that ignoring one draws a warning.
 template <class T>
-class [[nodiscard]] Result : public tl::expected<T, Error> {
+class KERNSEL_DETAIL_MUST_USE Result : public tl::expected<T, Error> {
  public:
   using tl::expected<T, Error>::expected;
 };

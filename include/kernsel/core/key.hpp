@@ -49,8 +49,9 @@ struct KeyLayout {
   [[nodiscard]] constexpr std::size_t word_count() const { return (bits + 63) / 64; }
 };
 
+// As a lambda in the initialiser below, this would crash nvcc 12.4.
 template <class Problem>
-inline constexpr KeyLayout key_layout = [] {
+constexpr KeyLayout lay_out_key() {
   KeyLayout layout;
   if constexpr (std::is_same_v<Problem, AnyProblem>) {
     while (layout.field_count < Schema::max_fields) layout.add(false);
@@ -60,7 +61,10 @@ inline constexpr KeyLayout key_layout = [] {
     });
   }
   return layout;
-}();
+}
+
+template <class Problem>
+inline constexpr KeyLayout key_layout = lay_out_key<Problem>();
 
 inline constexpr std::size_t limit_words = 3;
 static_assert(sizeof(Limits) == limit_words * 8 && std::has_unique_object_representations_v<Limits>,
