@@ -39,7 +39,7 @@ Engine<Product, Seen*> tiled_engine() {
       })
       .needs([](const Product& product, int, int, int split_k) {
         kernsel::Needs needs;
-        needs.workspace = static_cast<std::uint64_t>(4 * product.m * (split_k - 1));
+        needs.workspace = sizeof(float) * static_cast<unsigned>(product.m * (split_k - 1));
         return needs;
       })
       .alignment(16)

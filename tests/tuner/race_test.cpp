@@ -69,7 +69,7 @@ TEST_F(Race, FindsTheBestUnderNoiseInATenthOfTheTime) {
     double spent = 0;
     engines = {grid(15, [&](int, int a, int b) {
       const double spike = random() % 50 == 0 ? 3 : 1;
-      const double time = truth[static_cast<std::size_t>(15 * a + b)] * spike *
+      const double time = truth[static_cast<unsigned>(15 * a + b)] * spike *
                           std::normal_distribution(1.0, 0.01)(random);
       spent += time;
       return time;

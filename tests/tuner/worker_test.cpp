@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -81,6 +82,31 @@ TEST_F(Worker, ACrashingDefaultGivesWayToAnotherReference) {
 TEST_F(Worker, AnInterruptIsNoCrash) {
   engines = {doing("interrupted", 0, [] { static_cast<void>(std::raise(SIGINT)); })};
   EXPECT_EQ(winner_of(must(isolated().tune({{8}}, store)).problems.at(0)), "interrupted");
+}
+
+TEST_F(Worker, AKilledTunerLeavesNoHungWorkerBehind) {
+  // Every descendant holds the pipe open, so it ends when the last of them does.
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  engines = {scripted("hangs", [&](int) -> Result<double> {
+    if (write(ends[1], "!", 1) == 1) pause();
+    return 1.0;
+  })};
+  const pid_t tuning = fork();
+  ASSERT_GE(tuning, 0);
+  if (tuning == 0) {
+    ResultsStore own = must(ResultsStore::in_memory());
+    _exit(isolated().tune({{8}}, own) ? 0 : 1);
+  }
+  close(ends[1]);
+  char byte = 0;
+  EXPECT_EQ(read(ends[0], &byte, 1), 1);
+  kill(tuning, SIGKILL);
+  waitpid(tuning, nullptr, 0);
+  pollfd watched{ends[0], POLLIN, 0};
+  ASSERT_EQ(poll(&watched, 1, 30'000), 1);
+  EXPECT_EQ(read(ends[0], &byte, 1), 0);
+  close(ends[0]);
 }
 
 TEST_F(Worker, AFailureToStartIsReportedAndLeavesNoProcess) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -112,13 +113,13 @@ class [[nodiscard]] EngineBuilder {
   }
 
   /// These three change the knob declared last.
-  EngineBuilder by_default(KnobValue value) && {
-    last_knob().default_value = std::move(value);
+  EngineBuilder by_default(const KnobValue& value) && {
+    last_knob().default_value = value;
     return std::move(*this);
   }
 
-  EngineBuilder described(std::string description) && {
-    last_knob().description = std::move(description);
+  EngineBuilder described(std::string_view description) && {
+    last_knob().description = description;
     return std::move(*this);
   }
 
@@ -247,9 +248,9 @@ class [[nodiscard]] EngineBuilder {
 
 /// Starts the description of an engine, which `launch` or `prepare` ends.
 template <class Problem, class Args>
-[[nodiscard]] auto engine(std::string name) {
+[[nodiscard]] auto engine(std::string_view name) {
   detail::EngineParts<Problem, Args> parts;
-  parts.info.name = std::move(name);
+  parts.info.name = name;
   return detail::EngineBuilder<Problem, Args, detail::CompileAll>(std::move(parts), {});
 }
 

@@ -41,6 +41,7 @@ inline Status apply_ranking(const RankCandidates& ranking, std::vector<Candidate
 inline void rank_contenders(const std::deque<Contender>& contenders, const Contender* incumbent,
                             const TuneOptions& options, ProblemReport& report) {
   std::vector<const Contender*> order;
+  order.reserve(contenders.size());
   for (const Contender& contender : contenders) order.push_back(&contender);
   std::stable_sort(order.begin(), order.end(), [](const Contender* a, const Contender* b) {
     return std::pair(tier_of(*a), a->measurement.time_us) <
@@ -93,6 +94,7 @@ inline Error no_winner(const ProblemReport& report) {
     if (count++ == 0) example = &entry;
   }
   std::vector<std::string> parts;
+  parts.reserve(reasons.size() + 1);
   for (const auto& [reason, found] : reasons) {
     parts.push_back(fmt::format("{} {} ({}: {})", found.first, reason, found.second->solution,
                                 found.second->message));

@@ -24,10 +24,10 @@ inline Status require_runtime(const SharedRuntime& runtime) {
 /// winners in place of its library. `make_args(problem, scratch)` returns a problem's arguments.
 template <class Problem, class Args, class MakeArgs>
 Result<TuneReport> tune(Dispatcher<Problem, Args>& dispatcher, const std::vector<Problem>& problems,
-                        MakeArgs make_args, ResultsStore& store, TuneOptions options = {}) {
+                        MakeArgs make_args, ResultsStore& store, const TuneOptions& options = {}) {
   KERNSEL_TRY(detail::require_runtime(dispatcher.runtime()));
   KERNSEL_ASSIGN(Tuner<Problem> tuner, make_tuner(dispatcher.runtime(), dispatcher.engines(),
-                                                  std::move(make_args), std::move(options)));
+                                                  std::move(make_args), options));
   KERNSEL_ASSIGN(TuneReport report, tuner.tune(problems, store));
   const auto has_winner = [](const ProblemReport& each) { return each.winner() != nullptr; };
   if (std::any_of(report.problems.begin(), report.problems.end(), has_winner)) {
@@ -61,7 +61,7 @@ Status tune_on_miss(Dispatcher<Problem, Args>& dispatcher, MakeArgs make_args, R
         return make_args(problem, live, scratch);
       }
     };
-    KERNSEL_ASSIGN(Tuner<Problem> tuner, make_tuner(runtime, engines, make, std::move(narrowed)));
+    KERNSEL_ASSIGN(Tuner<Problem> tuner, make_tuner(runtime, engines, make, narrowed));
     KERNSEL_ASSIGN(const TuneReport report, tuner.tune({request.problem}, store));
     KERNSEL_TRY(report.status());
     if (report.problems.empty()) return fail(ErrorCode::cancelled, "tuning was cancelled");

@@ -86,9 +86,9 @@ class Tuner {
 template <class Problem, class Args, class MakeArgs>
 Result<Tuner<Problem>> make_tuner(const SharedRuntime& runtime,
                                   const std::vector<Engine<Problem, Args>>& engines,
-                                  MakeArgs make_args, TuneOptions options = {}) {
-  KERNSEL_ASSIGN(auto plan, detail::TuningPlan::make(detail::erase_engines(engines, make_args),
-                                                     std::move(options)));
+                                  MakeArgs make_args, const TuneOptions& options = {}) {
+  KERNSEL_ASSIGN(auto plan,
+                 detail::TuningPlan::make(detail::erase_engines(engines, make_args), options));
   KERNSEL_ASSIGN(auto bench,
                  detail::LocalBench::create(runtime, plan.engines, plan.options.compare));
   return Tuner<Problem>(detail::tuner_state(std::move(plan), std::move(bench)));
@@ -101,9 +101,9 @@ template <class Problem, class Args, class MakeArgs>
 Result<Tuner<Problem>> make_isolated_tuner(
     const std::function<Result<SharedRuntime>()>& make_runtime,
     const std::vector<Engine<Problem, Args>>& engines, MakeArgs make_args,
-    TuneOptions options = {}) {
-  KERNSEL_ASSIGN(auto plan, detail::TuningPlan::make(detail::erase_engines(engines, make_args),
-                                                     std::move(options)));
+    const TuneOptions& options = {}) {
+  KERNSEL_ASSIGN(auto plan,
+                 detail::TuningPlan::make(detail::erase_engines(engines, make_args), options));
   const detail::MakeBench make_bench = [&]() -> Result<std::unique_ptr<detail::Bench>> {
     KERNSEL_ASSIGN(const SharedRuntime runtime, detail::catching(make_runtime));
     return detail::LocalBench::create(runtime, plan.engines, plan.options.compare);
