@@ -1,33 +1,5 @@
-#include <dlfcn.h>
-#include <pthread.h>
-
+#include "support/allocations.hpp"
 #include "support/dispatch.hpp"
-
-namespace {
-thread_local std::size_t allocations_made = 0;
-thread_local std::size_t locks_taken = 0;
-}  // namespace
-
-void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  ++allocations_made;
-  return std::malloc(bytes);
-}
-void* operator new(std::size_t bytes) {
-  if (void* memory = operator new(bytes, std::nothrow)) return memory;
-  throw std::bad_alloc();
-}
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
-  std::free(memory);
-}
-
-extern "C" int pthread_mutex_lock(pthread_mutex_t* mutex) noexcept {
-  using Lock = int(pthread_mutex_t*);
-  static std::atomic<Lock*> real{nullptr};
-  if (real == nullptr) real = reinterpret_cast<Lock*>(dlsym(RTLD_NEXT, "pthread_mutex_lock"));
-  ++locks_taken;
-  return (*real)(mutex);
-}
 
 namespace kernsel::test {
 

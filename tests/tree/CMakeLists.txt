@@ -1,1 +1,1 @@
-kernsel_add_tests(tree)
+kernsel_add_tests(tree LINKS kernsel::formats)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kernsel/gemm/gemm.hpp>
 #include <kernsel/tree/library_file.hpp>
 #include <kernsel/tree/testing.hpp>
 

@@ -133,9 +133,11 @@ class Explainer : public Observer {
 }  // namespace kernsel
 
 template <>
-struct fmt::formatter<kernsel::Explanation> : fmt::formatter<fmt::string_view> {
+struct fmt::formatter<kernsel::Explanation> {
+  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+
   template <class Context>
   auto format(const kernsel::Explanation& explanation, Context& context) const {
-    return fmt::formatter<fmt::string_view>::format(explanation.text, context);
+    return fmt::format_to(context.out(), "{}", explanation.text);
   }
 };

@@ -95,8 +95,10 @@ class Library {
   /// The device that it was packed for, or else each that its first hardware rows name.
   [[nodiscard]] std::vector<Device> devices() const {
     std::vector<std::string> names{tree_->facts.packed_for};
-    if (const auto lines = detail::outline(*tree_, nullptr, 1, false);
-        names[0].empty() && lines && lines->front().type == "hardware") {
+    // hipBLASLt's libraries have one node above their hardware rows.
+    const std::size_t depth = tree_->root->type == "hipblaslt" ? 1 : 0;
+    const auto lines = detail::outline(*tree_, nullptr, depth + 1, false);
+    if (names[0].empty() && lines && (*lines)[depth].type == "hardware") {
       for (const NodeInfo& line : *lines) names.push_back(line.row);
     }
     std::vector<Device> result;

@@ -131,12 +131,22 @@ class DatFolder : public PartSource {
   /// The mapping only spares reading parts, so without a sound one they are all read instead.
   void read_mapping() {
     mapping_.emplace();
-    std::string file = folder_ / "TensileLiteLibrary_lazy_Mapping.dat";
-    if (const std::size_t suffix = master_.find("_lazy_"); suffix != std::string::npos) {
-      const std::string own =
-          folder_ / fmt::format("TensileLiteLibrary{}_Mapping.dat", stem(master_).substr(suffix));
-      if (exists(own) || exists(own + ".zlib")) file = own;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end;
+         entry.increment(error)) {
+      // Older releases have one mapping for all architectures, and newer ones have one for each.
+      const std::string name = entry->path().filename();
+      const std::string_view start = "TensileLiteLibrary_lazy_";
+      if (!starts_with(name, start) || !ends_with(stem(name), "_Mapping")) continue;
+      const std::string_view architecture =
+          split(std::string_view(name).substr(start.size()), '_')[0];
+      const bool is_for_another = starts_with(architecture, "gfx") && !master_.empty() &&
+                                  !ends_with(stem(master_), architecture);
+      if (!is_for_another) add_mapping(entry->path());
     }
+  }
+
+  void add_mapping(std::string file) {
     const Result<Contents> read = contents(file);
     if (!read) return;
     Arena arena;

@@ -1,0 +1,27 @@
+find_package(Python3 REQUIRED)
+set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+
+foreach(route install CPack add_subdirectory FetchContent)
+  add_test(NAME Consumer.${route}
+           COMMAND bash "${here}/consume" ${route} "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
+  set_tests_properties(Consumer.${route} PROPERTIES LABELS project)
+endforeach()
+# Both write the build tree's install manifest.
+set_tests_properties(Consumer.install Consumer.CPack PROPERTIES RESOURCE_LOCK install)
+set_tests_properties(Consumer.CPack Consumer.FetchContent PROPERTIES ENVIRONMENT CXX=clang++)
+
+foreach(rule layers docs links)
+  add_test(NAME Sources.${rule} COMMAND Python3::Interpreter "${here}/check_sources.py" ${rule})
+  set_tests_properties(Sources.${rule} PROPERTIES LABELS project)
+endforeach()
+
+set(folders "${EIGEN3_INCLUDE_DIRS}" ${MPI_CXX_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
+list(REMOVE_ITEM folders "")
+list(TRANSFORM folders PREPEND -isystem)
+foreach(compiler g++ clang++)
+  add_test(NAME Headers.CompileAlone.${compiler}
+           COMMAND Python3::Interpreter "${here}/compile_headers.py" ${compiler} ${KERNSEL_WARNINGS}
+                   -Werror -DMSGPACK_NO_BOOST -D__HIP_PLATFORM_AMD__ -DOMPI_SKIP_MPICXX ${folders})
+  # They take longest, so they start first.
+  set_tests_properties(Headers.CompileAlone.${compiler} PROPERTIES LABELS project COST 1000)
+endforeach()

@@ -1,0 +1,44 @@
+#include <kernsel/formats/open_library.hpp>
+
+#include "helpers.hpp"
+
+namespace kernsel::test {
+
+static const std::string samples = KERNSEL_SOURCE_DIR "/tests/samples/";
+
+TEST(StoredLibraries, Version1KeepsOpeningInBothForms) {
+  for (const char* name : {"library_v1.json", "library_v1.kernsel"}) {
+    const Selector<Shape> selector(must(open_library<Shape>(samples + name)), any_gpu);
+    EXPECT_THAT(top_names(selector, {{8, 64, Shape::Type::f16}}),
+                ElementsAre("split", "wave[width=4]", "block", "plain"));
+    EXPECT_THAT(top_names(selector, {{2, 63}}), ElementsAre("block", "plain"));
+    EXPECT_THAT(top_names(selector, {{8, 64, Shape::Type::f16}, {0, 8}}),
+                ElementsAre("block", "plain"));
+    EXPECT_EQ(must(selector.library().solution_by_index(1))->engine_version, 2U);
+  }
+}
+
+TEST(JsonForm, AnEditorsMistakeIsNamed) {
+  const TemporaryFolder folder;
+  const auto error = [&](const std::string& from, const std::string& to) {
+    std::string text = contents_of(samples + "library_v1.json");
+    text.replace(text.find(from), from.size(), to);
+    const auto library = open_library<Shape>(folder.write("edited.json", text));
+    return library ? error_of(library->solutions()) : error_of(library);
+  };
+  EXPECT_EQ(error("{", "\xEF\xBB\xBF{ // a comment\r\n"), "(succeeded)");
+  EXPECT_THAT(error("\"version\": 1,", "\"version\": 1"), mentions("edited.json", "line 4"));
+  EXPECT_THAT(error("\"version\": 1", "\"version\": 2"), mentions("format version 2"));
+  EXPECT_THAT(error("alignment", "aligment"), mentions("solutions[0]", "did you mean 'alignment'"));
+  EXPECT_THAT(error("4096", "-1"), mentions("solutions[2]", "'workspace' is -1"));
+  EXPECT_THAT(error("multiple_of", "multiple"), mentions("solutions[0].when", "'multiple'"));
+  EXPECT_THAT(error("\"workspace\"", "\"workspace\": 1, \"workspace\""),
+              mentions("'workspace' twice"));
+  EXPECT_THAT(error("65536, \"block\"", "65536, \"blok\""),
+              mentions("rows[2].node.entries[1]", "'blok'"));
+  EXPECT_THAT(error("\"part\": \"others\"", "\"part\": \"other\""), mentions("'other' is missing"));
+  EXPECT_THAT(error("\"part\": \"others\"", "\"part\": \"\""), mentions("leads back to itself"));
+  EXPECT_THAT(error("{", std::string(100000, '[')), mentions("nests"));
+}
+
+}  // namespace kernsel::test
