@@ -4,6 +4,7 @@
 
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/error.hpp>
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/core/text.hpp>
 
 namespace kernsel {
@@ -79,7 +80,8 @@ inline std::string product_key(std::string_view lower) {
 /// A device from a product (`mi300x`) or from `architecture[:CUs][:0xCHIP]` (`gfx90a:104`), in any
 /// letter case. Feature suffixes such as `:xnack-` are ignored. An architecture that is not AMD's
 /// (`sm_90:132`, `x86_64:16`) needs its CU count, so that a misspelt product is not taken for one.
-[[nodiscard]] inline Result<Device> named_device(std::string_view name) {
+KERNSEL_ON_USE
+[[nodiscard]] Result<Device> named_device(std::string_view name) {
   std::string text = detail::lowercase(detail::trimmed(name));
   const std::string key = detail::product_key(text);
   std::vector<std::string_view> product_names;

@@ -128,7 +128,7 @@ inline Result<std::string> library_json(const Tree& tree, const Device* device) 
   std::vector<Member> parts;
   const auto add = [&](const std::string& name, const Part& part, Saver& out, Value root) {
     std::vector<Value> solutions;
-    for (const Solution& solution : part.solutions->all()) {
+    for (const Solution& solution : part.solutions) {
       solutions.push_back(readable_solution(solution, tree.rule, arena));
     }
     arena.keep(std::make_shared<Arena>(std::move(out.arena)));

@@ -9,6 +9,7 @@ namespace kernsel::detail {
 
 /// A library bound to a device. Its queries take keys, so they are compiled once for all problem
 /// types.
+KERNSEL_ON_USE
 class BoundTree {
  public:
   BoundTree(std::shared_ptr<const Tree> library, Device bound_device, SelectOptions chosen)
@@ -57,7 +58,7 @@ class BoundTree {
 
   Result<Explanation> explain(Query query, std::size_t count) {
     Explanation explanation;
-    Explainer explainer(explanation);
+    Explainer<> explainer(explanation);
     if (!rank(query, count, explanation.ranking, &explainer)) return fail(*query.error);
     explainer.finish();
     return explanation;
@@ -120,7 +121,7 @@ class BoundTree {
                     describe(Refusal::dynamic_queue, solution.needs, {}, device)));
   }
 
-  KindPlans plans_;
+  KindPlans<> plans_;
   Once queue_warning_;
 };
 

@@ -62,7 +62,8 @@ inline DeviceMatch match(const DeviceCondition& condition, const Device& device,
 }
 
 /// TensileLite's order of hardware rows: the more particular first.
-inline bool goes_before(const DeviceCondition& a, const DeviceCondition& b) {
+KERNSEL_ON_USE
+bool goes_before(const DeviceCondition& a, const DeviceCondition& b) {
   const auto precedence = [](const DeviceCondition& row) {
     std::vector<std::pair<bool, std::uint32_t>> chips;
     for (const std::uint32_t id : row.chip_ids) chips.emplace_back(fallback_chip(id) != 0, id);
@@ -75,7 +76,8 @@ inline bool goes_before(const DeviceCondition& a, const DeviceCondition& b) {
   return a.cu_count == 0 && a.architecture < b.architecture;
 }
 
-inline Value stored(const DeviceCondition& condition, Arena& arena) {
+KERNSEL_ON_USE
+Value stored(const DeviceCondition& condition, Arena& arena) {
   const auto& [architecture, cu_count, chip_ids] = condition;
   return arena.map(
       {{"architecture", architecture.empty() ? Value() : arena.text(architecture)},
@@ -83,7 +85,8 @@ inline Value stored(const DeviceCondition& condition, Arena& arena) {
        {"chip_ids", chip_ids.empty() ? Value() : arena.array<std::uint32_t>(chip_ids)}});
 }
 
-inline DeviceCondition load_device_condition(Reader& in, Value value) {
+KERNSEL_ON_USE
+DeviceCondition load_device_condition(Reader& in, Value value) {
   DeviceCondition condition;
   if (value.is_null()) return condition;
   const Reader::Place place(in, "device");

@@ -23,7 +23,8 @@ struct Explanation {
 
 namespace detail {
 
-inline std::string selection_text(const Selection& selection) {
+KERNSEL_ON_USE
+std::string selection_text(const Selection& selection) {
   std::string text = fmt::format("{} (index {}, {}", selection.solution->name,
                                  selection.solution->index, name_of(selection.origin));
   if (selection.confidence > 0 && selection.confidence < 1) {
@@ -34,6 +35,7 @@ inline std::string selection_text(const Selection& selection) {
   return text + ")";
 }
 
+KERNSEL_ON_USE
 class Explainer : public Observer {
  public:
   explicit Explainer(Explanation& explanation) : explanation_(explanation) {}
@@ -138,6 +140,6 @@ struct fmt::formatter<kernsel::Explanation> {
 
   template <class Context>
   auto format(const kernsel::Explanation& explanation, Context& context) const {
-    return fmt::format_to(context.out(), "{}", explanation.text);
+    return std::copy(explanation.text.begin(), explanation.text.end(), context.out());
   }
 };

@@ -10,6 +10,7 @@ namespace kernsel::detail {
 /// are settled once, which leaves a short list of tables and models to ask.
 class KindPlan {
  public:
+  KERNSEL_ON_USE
   KindPlan(const Node& root, Query query) {
     const auto ignore = [](Held) {};
     Listing listing(query, Listing::Route::problem, false, ignore);
@@ -44,6 +45,7 @@ class KindPlan {
 };
 
 /// The plans of the kinds that a device has been asked about. Finding one takes no lock.
+KERNSEL_ON_USE
 class KindPlans {
  public:
   explicit KindPlans(const Tree& tree) : root_(*tree.root) {

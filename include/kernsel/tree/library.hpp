@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kernsel/core/named_device.hpp>
-#include <kernsel/tree/loader.hpp>
+#include <kernsel/tree/part.hpp>
 
 namespace kernsel {
 
@@ -18,8 +18,9 @@ namespace detail {
 
 /// Calls `visit` on each part, loading it first, until that returns true. A part that holds
 /// `index`, if the source knows which, is the only one loaded once the way to it is known.
-inline Status for_each_part(const Tree& tree, std::optional<std::int64_t> index,
-                            FunctionRef<bool(const Part&)> visit) {
+KERNSEL_ON_USE
+Status for_each_part(const Tree& tree, std::optional<std::int64_t> index,
+                     FunctionRef<bool(const Part&)> visit) {
   std::unique_lock<std::mutex> lock(tree.loading);
   const std::optional<std::string> likely = index ? tree.source->part_with(*index) : std::nullopt;
   bool tried_likely = false;
@@ -29,32 +30,35 @@ inline Status for_each_part(const Tree& tree, std::optional<std::int64_t> index,
     tried_likely = tried_likely || is_likely;
     LazyPart& lazy = is_likely ? *known->second : *tree.parts[next++];
     lock.unlock();
-    KERNSEL_ASSIGN(const Part* part, load_part(tree, lazy));
+    KERNSEL_ASSIGN(const Part* part, tree.load(tree, lazy));
     if (visit(*part) || is_likely) break;
     lock.lock();
   }
   return {};
 }
 
-inline Result<const Solution*> solution_by_index(const Tree& tree, std::int64_t index) {
+KERNSEL_ON_USE
+Result<const Solution*> solution_by_index(const Tree& tree, std::int64_t index) {
   const Solution* found = nullptr;
   KERNSEL_TRY(for_each_part(tree, index, [&](const Part& part) {
-    found = part.solutions->by_index(index);
+    found = part.by_index(index);
     return found != nullptr;
   }));
   if (found == nullptr) return fail(ErrorCode::not_found, "no solution has the index {}", index);
   return found;
 }
 
-inline void sort_by_index(std::vector<const Solution*>& solutions) {
+KERNSEL_ON_USE
+void sort_by_index(std::vector<const Solution*>& solutions) {
   std::sort(solutions.begin(), solutions.end(), [](const Solution* a, const Solution* b) {
     return a->index != b->index ? a->index < b->index : std::less<>()(a, b);
   });
   solutions.erase(std::unique(solutions.begin(), solutions.end()), solutions.end());
 }
 
-inline Result<std::vector<NodeInfo>> outline(const Tree& tree, const Device* device,
-                                             std::size_t max_depth, bool opens_parts) {
+KERNSEL_ON_USE
+Result<std::vector<NodeInfo>> outline(const Tree& tree, const Device* device, std::size_t max_depth,
+                                      bool opens_parts) {
   std::vector<NodeInfo> lines;
   SelectOptions options;
   options.borrow = tree.facts.borrows;
@@ -118,7 +122,7 @@ class Library {
   Result<const Solution*> solution_by_name(std::string_view name) const {
     const Solution* found = nullptr;
     KERNSEL_TRY(detail::for_each_part(*tree_, std::nullopt, [&](const detail::Part& part) {
-      for (const Solution& solution : part.solutions->all()) {
+      for (const Solution& solution : part.solutions) {
         if (found == nullptr && solution.name == name) found = &solution;
       }
       return found != nullptr;
@@ -131,7 +135,7 @@ class Library {
   Result<std::vector<const Solution*>> solutions() const {
     std::vector<const Solution*> result;
     KERNSEL_TRY(detail::for_each_part(*tree_, std::nullopt, [&](const detail::Part& part) {
-      for (const Solution& solution : part.solutions->all()) result.push_back(&solution);
+      for (const Solution& solution : part.solutions) result.push_back(&solution);
       return false;
     }));
     detail::sort_by_index(result);

@@ -154,9 +154,9 @@ inline Result<std::string> library_bytes(const Tree& tree, const Device* device)
   std::vector<Member> parts;
   const auto append = [&](const std::string& name, const Part& part, Saver& out, Value root) {
     const std::size_t start = bytes.size();
-    encode(out.arena.map({{"solutions", part.solutions->packed()}, {"root", root}}), bytes);
+    encode(out.arena.map({{"solutions", part.table->packed()}, {"root", root}}), bytes);
     pad_to_word(bytes);
-    const Span<Solution> solutions = part.solutions->all();
+    const Span<Solution> solutions = part.solutions;
     parts.push_back(
         {name, arena.map({{"start", start},
                           {"size", bytes.size() - start},

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cmath>
+
 #include <kernsel/tree/part.hpp>
+#include <kernsel/tree/solution_table.hpp>
 
 namespace kernsel::detail {
 
@@ -13,11 +16,8 @@ class Loader : public Reader {
       : Reader(part.source.file, *part.source.document.arena),
         tree(library),
         part_depth_(loading.depth),
-        file_(part.source.file),
-        table_(*(part.solutions = std::make_unique<SolutionTable>(
-                     *this, library.problem_type, library.rule,
-                     part.source.document.value["solutions"], loading.name))),
-        names_(table_.all()) {}
+        part_(part),
+        names_(load_solutions(part, loading.name)) {}
 
   const Tree& tree;
 
@@ -36,7 +36,7 @@ class Loader : public Reader {
       --depth_;
       if (!ok()) return nullptr;
       loaded->type = reader.type;
-      loaded->file = file_;
+      loaded->file = part_.source.file;
       return loaded;
     }
     for (const NodeReader& reader : tree.node_readers) known.emplace_back(reader.type);
@@ -58,14 +58,14 @@ class Loader : public Reader {
     if (!ok()) return nullptr;
     if (!reference.is_text()) {
       const auto index = as<std::int64_t>(reference, "solution");
-      const Solution* found = table_.by_index(index);
+      const Solution* found = part_.by_index(index);
       if (found == nullptr) reject("no solution has the index {}", index);
       return found;
     }
     const Solution* found = names_.find(reference.text());
     if (found == nullptr) {
       std::vector<std::string_view> known;
-      for (const Solution& solution : table_.all()) known.push_back(solution.name);
+      for (const Solution& solution : part_.solutions) known.push_back(solution.name);
       const bool is_shared = std::count(known.begin(), known.end(), reference.text()) > 1;
       reject("{} solution has the name '{}'{}", is_shared ? "more than one" : "no",
              reference.text(), is_shared ? "" : did_you_mean(reference.text(), known));
@@ -107,9 +107,14 @@ class Loader : public Reader {
   }
 
  private:
+  Span<Solution> load_solutions(Part& part, std::string_view name) {
+    const Value packed = part.source.document.value["solutions"];
+    part.table = std::make_shared<SolutionTable>(*this, tree.problem_type, tree.rule, packed, name);
+    return part.solutions = part.table->all();
+  }
+
   std::size_t part_depth_;
-  std::string_view file_;
-  const SolutionTable& table_;
+  const Part& part_;
   NameIndex names_;
   std::size_t depth_ = 0;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include <kernsel/core/small_vector.hpp>
 #include <kernsel/tree/dense_layer.hpp>
 #include <kernsel/tree/reader.hpp>

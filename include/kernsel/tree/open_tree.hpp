@@ -81,6 +81,7 @@ inline Status load_main_part(Tree& tree, StoredLibrary stored) {
   }
   tree.facts = std::move(stored.facts);
   tree.source = std::move(stored.source);
+  tree.load = load_part;
   KERNSEL_ASSIGN(const Part* main, load_part(tree, Loader::add_part(tree, "", 0)));
   tree.root = main->root.get();
   return {};

@@ -2,14 +2,15 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 
 #include <kernsel/tree/node.hpp>
-#include <kernsel/tree/solution_table.hpp>
 
 namespace kernsel::detail {
 
 class Loader;
+class SolutionTable;
 
 /// How to load the nodes of one `type`.
 struct NodeReader {
@@ -32,8 +33,19 @@ struct PartDocument {
 /// What a library is loaded in: some solutions, and a tree over them that may lead to other parts.
 struct Part {
   PartDocument source;
-  std::unique_ptr<const SolutionTable> solutions;
+  std::shared_ptr<const SolutionTable> table;
+  Span<Solution> solutions;  ///< In ascending index.
   NodePtr root;
+
+  [[nodiscard]] const Solution* by_index(std::int64_t index) const {
+    // Indices are nearly always consecutive.
+    const auto guess = static_cast<std::size_t>(index) -
+                       static_cast<std::size_t>(solutions.empty() ? 0 : solutions[0].index);
+    if (guess < solutions.size() && solutions[guess].index == index) return &solutions[guess];
+    const Solution* found = std::partition_point(
+        solutions.begin(), solutions.end(), [&](const Solution& s) { return s.index < index; });
+    return found != solutions.end() && found->index == index ? found : nullptr;
+  }
 };
 
 /// Where a library's parts come from. It is asked by one thread at a time.
@@ -76,6 +88,8 @@ struct Tree {
   Rule rule;
   std::vector<NodeReader> node_readers;
   const Node* root = nullptr;
+  /// `load_part`, by pointer, so that a file that only asks a library does not compile the loader.
+  Result<const Part*> (*load)(const Tree&, LazyPart&) = nullptr;
 
   mutable std::mutex loading;  ///< Guards what follows.
   std::unique_ptr<PartSource> source;

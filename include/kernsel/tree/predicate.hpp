@@ -12,6 +12,7 @@ namespace kernsel::detail {
 /// Equalities become masks over the words of a key; the rest is a list of tests in prefix order.
 class Predicate {
  public:
+  KERNSEL_ON_USE
   Predicate(Reader& in, const ProblemType& type, Value condition) : source_(condition) {
     compile(in, type, condition, true);
     for_each_test([&](const Test* test) { reads_sizes_ = reads_sizes_ || reads_sizes(test); });
@@ -34,6 +35,7 @@ class Predicate {
     return result;
   }
 
+  KERNSEL_ON_USE
   [[nodiscard]] std::string text() const {
     std::vector<std::string> pieces;
     for_each_test([&](const Test* test) { pieces.push_back(text_of(test)); });
@@ -158,6 +160,7 @@ class Predicate {
     if (holds_one && op != Op::none) tests_.erase(tests_.end() - static_cast<long>(length));
   }
 
+  KERNSEL_ON_USE
   void compile(Reader& in, const ProblemType& type, Value condition, bool at_top) {
     if (!condition.is_null() && !condition.is_list() && !condition.is_map()) {
       in.reject("a condition must be a map or a list");
@@ -177,6 +180,7 @@ class Predicate {
     }
   }
 
+  KERNSEL_ON_USE
   void compile_field(Reader& in, BoundField field, Value wanted, bool at_top) {
     static constexpr std::array<std::string_view, 3> bounds{"at_least", "at_most", "multiple_of"};
     for (const Member& bound : wanted.members()) {
@@ -205,6 +209,7 @@ class Predicate {
     });
   }
 
+  KERNSEL_ON_USE
   bool add_to_masks(const Test& test) {
     const Slot slot = test.field.slot;
     const auto value = static_cast<std::uint64_t>(test.operand);

@@ -19,6 +19,7 @@ struct BoundField {
                                            : Value(value);
   }
 
+  KERNSEL_ON_USE
   std::int64_t load(Reader& in, Value value) const {
     if (!value.is_text()) return in.as<std::int64_t>(value, field->name);
     const auto& labels = field->labels;
@@ -39,6 +40,7 @@ struct ProblemType {
   KeyLayout layout;
 
   /// For an unknown name, the reader fails and the result is the first field.
+  KERNSEL_ON_USE
   BoundField bind(Reader& in, std::string_view name) const {
     const Result<std::size_t> position = schema.position(name);
     if (!position) in.reject("{}", position.error().message());

@@ -102,6 +102,10 @@ class Query {
   [[gnu::always_inline]] Refusal admission(const Solution& solution, Needs& needs,
                                            std::string* reason = nullptr) {
     needs = solution.needs;
+    if (group.size() > 1 &&
+        __builtin_mul_overflow(needs.workspace, group.size(), &needs.workspace)) {
+      needs.workspace = Limits::unlimited;
+    }
     Refusal refusal = is_for_device(solution) ? Refusal::none : Refusal::device;
     if (refusal == Refusal::none && group.empty()) refusal = apply(solution, key, needs, reason);
     for (std::size_t i = 0; i < group.size() && refusal == Refusal::none; ++i) {

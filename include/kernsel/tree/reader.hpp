@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cmath>
 #include <limits>
 #include <optional>
 #include <string>
 
 #include <kernsel/core/error.hpp>
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/core/text.hpp>
 #include <kernsel/tree/value.hpp>
 
@@ -74,7 +74,8 @@ class Reader {
     if constexpr (std::is_floating_point_v<T>) {
       const bool is_number = value.is_integer() || value.type() == ValueType::real;
       const double largest = static_cast<double>(std::numeric_limits<T>::max());
-      if (is_number && std::fabs(value.real()) <= largest) return static_cast<T>(value.real());
+      if (is_number && value.real() >= -largest && value.real() <= largest)
+        return static_cast<T>(value.real());
       reject("'{}' must be a finite number", name);
       return 0;
     } else {
@@ -109,6 +110,7 @@ class Reader {
   }
 
   /// The position of a text among `names`.
+  KERNSEL_ON_USE
   std::size_t choice(Value value, std::string_view name, Span<std::string_view> names) {
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (value.is_text() && names[i] == value.text()) return i;
@@ -118,6 +120,7 @@ class Reader {
   }
 
   /// In a file that people edit, a misspelt key must not pass for an absent one.
+  KERNSEL_ON_USE
   void allow_only(Value map, std::initializer_list<std::string_view> keys) {
     if (!map.is_map()) reject("must be a map");
     for (const Member& member : map.members()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kernsel/tree/part.hpp>
+#include <kernsel/tree/solution_table.hpp>
 
 namespace kernsel::detail {
 
@@ -17,7 +18,7 @@ class Saver {
         form(wanted),
         device(only_for),
         borrows(keeps_lenders),
-        names_(part.solutions->all()) {}
+        names_(part.solutions) {}
 
   Arena& arena;
   const Form form;

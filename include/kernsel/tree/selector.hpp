@@ -10,8 +10,8 @@ template <class Problem>
 class Selector {
  public:
   Selector(const Library<Problem>& library, Device device, SelectOptions options = {})
-      : bound_(std::make_shared<detail::BoundTree>(library.tree(), std::move(device),
-                                                   std::move(options))) {}
+      : bound_(std::make_shared<detail::BoundTree<>>(library.tree(), std::move(device),
+                                                     std::move(options))) {}
 
   [[nodiscard]] Library<Problem> library() const { return Library<Problem>(bound_->tree); }
   [[nodiscard]] const Device& device() const { return bound_->device; }
@@ -172,7 +172,7 @@ class Selector {
     return {};
   }
 
-  std::shared_ptr<detail::BoundTree> bound_;
+  std::shared_ptr<detail::BoundTree<>> bound_;
 };
 
 }  // namespace kernsel

@@ -152,16 +152,6 @@ class SolutionTable {
   [[nodiscard]] Value packed() const { return packed_; }
   [[nodiscard]] Span<Solution> all() const { return solutions_; }
 
-  [[nodiscard]] const Solution* by_index(std::int64_t index) const {
-    // Indices are nearly always consecutive.
-    const auto guess = static_cast<std::size_t>(index) -
-                       static_cast<std::size_t>(solutions_.empty() ? 0 : solutions_[0].index);
-    if (guess < solutions_.size() && solutions_[guess].index == index) return &solutions_[guess];
-    const auto found = std::partition_point(solutions_.begin(), solutions_.end(),
-                                            [&](const Solution& s) { return s.index < index; });
-    return found != solutions_.end() && found->index == index ? &*found : nullptr;
-  }
-
  private:
   template <class T>
   static const T* referred(const std::vector<T>& values, std::uint32_t reference) {

@@ -7,8 +7,10 @@
 #include <memory>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
+#include <kernsel/core/on_use.hpp>
 #include <kernsel/core/span.hpp>
 
 // The builder, the binary file, the JSON form and hipBLASLt's files all describe a library as a
@@ -251,6 +253,7 @@ class Arena {
   void keep(std::shared_ptr<const void> owner) { owned_.push_back(std::move(owner)); }
 
  private:
+  KERNSEL_ON_USE
   [[gnu::noinline]] std::uint64_t* new_chunk(std::size_t words) {
     void* const chunk = ::operator new(words * 8);
     keep({chunk, [](void* memory) { ::operator delete(memory); }});
