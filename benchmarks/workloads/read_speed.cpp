@@ -1,4 +1,5 @@
 // Writes logs of a million lines and times reading them. Fails if one takes 3 s of CPU time.
+// With an argument, it times reading that timing table instead.
 
 #include <cstdio>
 #include <ctime>
@@ -6,6 +7,7 @@
 
 #include <sys/resource.h>
 
+#include <kernsel/formats/timing_table_csv.hpp>
 #include <kernsel/formats/workload.hpp>
 
 namespace {
@@ -63,7 +65,18 @@ bool measure(const char* name, int distinct, std::string (*line)(int), const cha
 
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc > 1) {
+    const std::clock_t start = std::clock();
+    const auto table = kernsel::read_timing_table(argv[1]);
+    if (!table) {
+      fmt::print(stderr, "{}\n", table.error().message());
+      return 1;
+    }
+    fmt::print("{} rows in {:.2f} s\n", table->entries.size(),
+               static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+    return 0;
+  }
   bool good = measure("hipblaslt-bench", 1000, bench_line);
   good &= measure("rocBLAS profile", 1000, profile_line);
   good &= measure("TunableOp", 1000, tunableop_line);

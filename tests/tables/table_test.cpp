@@ -48,6 +48,7 @@ TEST(TableReader, NamesThePlaceAndCauseOfAFault) {
   EXPECT_THAT(rows_in(header + "a,1e30,1\n"), mentions("line 3", "too large"));
   EXPECT_THAT(rows_in(header + "a,1,\n"), mentions("'time_us'", "empty"));
   EXPECT_THAT(rows_in(header + "\na,1,024,1\n"), mentions("line 4", "4 cells", "has 3"));
+  EXPECT_THAT(rows_in(header + "Total,1,1\n"), mentions("line 3", "totals"));
   EXPECT_THAT(rows_in(header + "#N/A,1\n"), mentions("line 3", "2 cells"));
   EXPECT_THAT(rows_in(header + "\"a,1,1\nb,1,1\n"), mentions("line 3", "never closed"));
   EXPECT_THAT(rows_in(header + "a\"b,1,1\n"), mentions("line 3", "quote"));

@@ -23,6 +23,13 @@ TEST(TimingTableCsv, ReadsProblemsKindsAndFolds) {
             "8,1,7,slow,2.5,3\n16,0,0,slow,4,0\n8,1,7,fast,1.5,3\n");
 }
 
+TEST(TimingTableCsv, FindsTheFieldsOnEitherSideOfVariant) {
+  for (const char* csv :
+       {",n,variant,time_us,note\n0,8,a,2,x\n", "time_us,knob_x,variant,n\n2,1,a,8\n"}) {
+    EXPECT_EQ(timing_table_csv(must(timings_in(csv))), "n,variant,time_us\n8,a,2\n") << csv;
+  }
+}
+
 TEST(TimingTableCsv, GivesARepeatedPairItsMedianTime) {
   const auto table = must(timings_in("n,variant,time_us\n1,a,90\n1,b,5\n1,a,2\n1,a,3\n"));
   EXPECT_EQ(timing_table_csv(table), "n,variant,time_us\n1,a,3\n1,b,5\n");
@@ -51,7 +58,7 @@ TEST(TimingTableCsv, NamesTheLineAndCauseOfAFault) {
   EXPECT_THAT(fault("1,b,1,1\n"), mentions("line 3", "fold 1", "fold 0"));
   EXPECT_THAT(error_of(timings_in("n,variant\n1,a\n")), mentions("line 1", "time_us"));
   EXPECT_THAT(error_of(timings_in("n,variant,time_us\n")), mentions("no rows"));
-  EXPECT_THAT(error_of(timings_in("variant,n,time_us\na,1,1\n")), mentions("before 'variant'"));
+  EXPECT_THAT(error_of(timings_in("variant,time_us\na,1\n")), mentions("before 'variant'"));
   EXPECT_THAT(error_of(timings_in("dtype,variant,time_us\n", {"dtyp"})), mentions("mean 'dtype'"));
 }
 

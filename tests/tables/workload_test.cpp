@@ -76,7 +76,7 @@ TEST(Workload, FollowsTheChangingHeadersOfAnOverrideFile) {
       TextSource::memory("Git Version: abc\n"
                          "    transA,m,n,k,soulution_index\n    T,1,2,3,40\n"
                          "    transA,us,m,n,k,solution_index\n    N,2.5e+01,4,5,6,41\n"
-"    transA,us,m,n,k,solution_index,CUs\n    N,1,7,8,9,42,304\n"),
+                         "    transA,us,m,n,k,solution_index,CUs\n    N,1,7,8,9,42,304\n"),
       {}, [&](const WorkloadRow& row) {
         indices.push_back(*row.winner.index + row.request.problem.m);
       }));
@@ -97,7 +97,7 @@ TEST(Workload, AsksForTheLayoutOnlyWhereNoColumnSettlesIt) {
   EXPECT_EQ(workload_in("B,M,N,K\n4, 1, 2, 3\n", Layout::row_major), "1 x TN 2x1x3 batch=4 f32\n");
   EXPECT_EQ(workload_in("M,N,K\n1,2,3\n", Layout::blas), "1 x NN 1x2x3 f32\n");
   EXPECT_EQ(workload_in("M,N,K,solidx\n1,2,3,9\n", Layout::blas), "1 x TN 1x2x3 f32\n");
-  EXPECT_EQ(workload_in("cu_num,M,N,K,q_dtype_w,splitK\n80,1,2,3,torch.int8,3\n", Layout::blas),
+  EXPECT_EQ(workload_in("cu_num,M,N,K,q_dtype_w,Split K\n80,1,2,3,torch.int8,3\n", Layout::blas),
             "1 x TN 2x1x3 i8>bf16\n");
   EXPECT_EQ(workload_in("M,N,K,bias,dtype,outdtype,scaleAB\n"
                         "1,2,3,True,torch.bfloat16,torch.float32,False\n"),

@@ -49,6 +49,7 @@ inline Result<const Solution*> counterpart(const Selector<GemmProblem>& target, 
     const auto alike = likeness(old, parts, *candidate);
     if (!alike) continue;
     const bool serves = target.admit(*candidate, request).has_value();
+    if (!serves && !alike->same_family) continue;
     const auto claim = std::pair(serves, alike->rank());
     const auto to_beat = std::pair(best_claim.first, best_claim.second.rank());
     if (best != nullptr && claim < to_beat) continue;

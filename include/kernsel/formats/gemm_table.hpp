@@ -20,6 +20,7 @@ class GemmTable {
     for (const char* only_aiter : {"cu_num", "q_dtype_w", "bpreshuffle", "kernelId", "scaleAB"}) {
       if (table.find(only_aiter)) {
         result.layout_ = Layout::row_major;
+        result.ignore("split_k");  // In aiter's tables it is a knob of the winner.
         return result;
       }
     }
@@ -34,7 +35,7 @@ class GemmTable {
   }
 
   [[nodiscard]] Result<WorkloadRow> row(const TableReader& table) const {
-    KERNSEL_TRY(table.check_width());
+    KERNSEL_TRY(table.check_row());
     GemmDraft draft;
     draft.problem.trans_a = linear_layer_;
     for (const auto& [column, setter] : columns_) {
@@ -81,6 +82,11 @@ class GemmTable {
       const Failure note = table.failure(column, fmt::format("ignored; did you mean '{}'?", name));
       return log(logger, Severity::warning, note.value().message());
     }
+  }
+
+  void ignore(std::string_view name) {
+    const auto has_name = [&](const auto& column) { return column.second == gemm_setter(name); };
+    columns_.erase(std::remove_if(columns_.begin(), columns_.end(), has_name), columns_.end());
   }
 
   [[nodiscard]] bool has_any(std::initializer_list<std::string_view> names) const {

@@ -59,7 +59,7 @@ inline Status read_schema_table(const Schema& schema, LineReader lines,
     if (column && !schema.position(name)) others.emplace_back(*column, gemm_setter(name));
   }
   const auto read_row = [&]() -> Status {
-    KERNSEL_TRY(table.check_width());
+    KERNSEL_TRY(table.check_row());
     AnyProblem problem;
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const auto value = problem_value(schema.fields[i], table.text(columns[i]));

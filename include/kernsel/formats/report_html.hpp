@@ -39,7 +39,7 @@ th, td { text-align: left; padding: .25rem .6rem; border-bottom: 1px solid var(-
          vertical-align: top }
 td { overflow-wrap: break-word; max-width: 30rem } .number { text-align: right; white-space: nowrap }
 td.long { max-width: 26rem; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
-td.long:focus { white-space: normal; overflow-wrap: anywhere }
+td.short { white-space: nowrap } td.long:focus { white-space: normal; overflow-wrap: anywhere }
 th { position: sticky; top: 0; background: var(--paper); white-space: nowrap }
 th button { all: unset; cursor: pointer } th button:focus-visible { outline: 2px solid #4477aa }
 th[aria-sort=ascending] button::after { content: " \25B2" }
@@ -78,6 +78,7 @@ inline std::string cell_html(const ReportCell& cell) {
   if (cell.number) {
     return fmt::format(R"(<td class="number" data-value="{:.9g}">{})", *cell.number, text);
   }
+  if (cell.text.size() <= 40) return R"(<td class="short">)" + text;
   // A kernel's name can run to hundreds of characters; a click shows all of it.
   const bool folded = cell.text.size() > (cell.text.find(' ') == std::string::npos ? 60 : 300);
   return (folded ? R"(<td class="long" tabindex="0">)" : "<td>") + text;

@@ -114,7 +114,7 @@ class TableReader {
     for (;;) {
       KERNSEL_ASSIGN(const bool more, next());
       if (!more) return {};
-      KERNSEL_TRY(check_width());
+      KERNSEL_TRY(check_row());
       KERNSEL_TRY(visit());
     }
   }
@@ -190,9 +190,15 @@ class TableReader {
     }
   }
 
-  Status check_width() const {
+  Status check_row() const {
     std::size_t width = cells_.size();
     while (width > columns_.size() && cells_[width - 1].empty()) --width;
+    if (const std::string_view first = cells_[0]; !first.empty() && first[0] > '9') {
+      const std::string word = detail::column_key(first);
+      if (word == "total" || word == "totals" || word == "grand_total") {
+        return failure("a row of totals is not data");
+      }
+    }
     if (width == columns_.size()) return {};
     return failure(fmt::format("the row has {} cell{}, but the header has {}", width,
                                width == 1 ? "" : "s", columns_.size()));

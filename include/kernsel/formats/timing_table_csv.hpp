@@ -75,10 +75,13 @@ class TimingTableReader {
   }
 
   Status find_schema(const std::vector<std::string>& kinds) {
-    for (std::size_t column = 0; column < variant_; ++column) {
+    // With no field before `variant`, the columns were reordered, and the fields follow it.
+    for (std::size_t column = 0; column < rows_.columns().size(); ++column) {
+      if (column == variant_ && !columns_.empty()) break;
       const std::string& written = rows_.columns()[column];
       const std::string key = column_key(written);
-      const bool other = column == time_ || column == fold_ || column == outcome_;
+      const bool other =
+          column == variant_ || column == time_ || column == fold_ || column == outcome_;
       if (other || key.empty() || starts_with(key, "knob_")) continue;
       columns_.push_back(column);
       const auto alike = std::count_if(rows_.columns().begin(), rows_.columns().end(),
