@@ -1,0 +1,1 @@
+kernsel_add_program(tables_benchmark SOURCES main.cpp)

@@ -1,0 +1,5 @@
+kernsel_add_program(select_example SOURCES main.cpp)
+if(KERNSEL_BUILD_TESTS)
+  add_test(NAME Examples.Select COMMAND select_example)
+  set_tests_properties(Examples.Select PROPERTIES PASS_REGULAR_EXPRESSION "^wave \\(nearest\\)\nselected: block")
+endif()
