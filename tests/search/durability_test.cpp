@@ -163,26 +163,60 @@ TEST(Durability, AFullDiskIsAClearErrorAndLosesNothing) {
               ::testing::ElementsAre("simple=3", "tiled[n=2]=1"));
 }
 
+TEST(Durability, ProcessesThatComeAndGoNeverTurnOneAnotherAway) {
+  const TemporaryFolder folder;
+  const std::string path = folder.path("odd ?name#%41.db");
+  std::array<pid_t, 3> children{};
+  for (std::size_t i = 0; i < children.size(); ++i) {
+    children[i] = start_child([&]() -> Status {
+      for (int n = 0; n < 25; ++n) {
+        KERNSEL_ASSIGN(ResultsStore store, ResultsStore::open(path));
+        KERNSEL_TRY(store.record(softmax_scope(), {{0, static_cast<std::int64_t>(i), n}},
+                                 timed("simple", 1)));
+      }
+      return {};
+    });
+  }
+  for (const pid_t child : children) EXPECT_EQ(wait_for_child(child), 0);
+  EXPECT_TRUE(std::filesystem::exists(path));
+  EXPECT_EQ(must(must(ResultsStore::open(path)).winners(softmax_scope())).size(), 75U);
+}
+
+Status answers_but_cannot_record(const std::string& path) {
+  constexpr uid_t nobody = 65534;  // Permissions do not bind root.
+  if (geteuid() == 0 && setuid(nobody) != 0) return fail(ErrorCode::io, "cannot leave root");
+  KERNSEL_ASSIGN(ResultsStore store, ResultsStore::open(path));
+  KERNSEL_ASSIGN(const auto winner, store.winner(softmax_scope(), {{0, 1, 1}}));
+  const std::string refusal =
+      error_of(store.record(softmax_scope(), {{0, 1, 1}}, timed("tiled", 1)));
+  if (winner && store.read_only() && refusal.find("read-only") != std::string::npos) return {};
+  return fail(ErrorCode::io, "recording gave: {}", refusal);
+}
+
 TEST(Durability, AStoreThatCannotBeWrittenStillAnswers) {
   namespace fs = std::filesystem;
   const TemporaryFolder folder;
-  const std::string path = folder.path("results.db");
-  const ResultsScope scope = softmax_scope();
-  must(must(ResultsStore::open(path)).record(scope, {{0, 1, 1}}, timed("simple", 3)));
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
+  {
+    ResultsStore store = must(ResultsStore::open(folder.path("closed.db")));
+    must(store.record(softmax_scope(), {{0, 1, 1}}, timed("simple", 3)));
+    for (const std::string suffix : {"", "-wal"}) {
+      fs::copy(store.path() + suffix, folder.path("copied.db" + suffix));
+    }
+  }
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 3);
+  fs::copy(folder.path("closed.db"), folder.path("logging.db"));
+  must(must(detail::Database::open(folder.path("logging.db"), SQLITE_OPEN_READWRITE, nullptr))
+           .execute("PRAGMA journal_mode = WAL"));
+
   fs::permissions(folder.path(), fs::perms{0555});
-  for (const fs::perms file : {fs::perms{0444}, fs::perms{0666}}) {
-    fs::permissions(path, file);
-    const pid_t reader = start_child([&]() -> Status {
-      constexpr uid_t nobody = 65534;  // Permissions do not bind root.
-      if (geteuid() == 0 && setuid(nobody) != 0) return fail(ErrorCode::io, "cannot leave root");
-      KERNSEL_ASSIGN(ResultsStore store, ResultsStore::open(path));
-      KERNSEL_ASSIGN(const auto winner, store.winner(scope, {{0, 1, 1}}));
-      const std::string refusal = error_of(store.record(scope, {{0, 1, 1}}, timed("tiled", 1)));
-      if (winner && store.read_only() && refusal.find("read-only") != std::string::npos) return {};
-      return fail(ErrorCode::io, "recording gave: {}", refusal);
-    });
-    EXPECT_EQ(wait_for_child(reader), 0);
+  for (const fs::perms permissions : {fs::perms{0444}, fs::perms{0666}}) {
+    for (const auto& file : fs::directory_iterator(folder.path()))
+      fs::permissions(file, permissions);
+    for (const char* name : {"closed.db", "copied.db", "logging.db"}) {
+      const pid_t reader =
+          start_child([&] { return answers_but_cannot_record(folder.path(name)); });
+      EXPECT_EQ(wait_for_child(reader), 0) << name;
+    }
   }
   fs::permissions(folder.path(), fs::perms::owner_all);
 }

@@ -94,8 +94,9 @@ TEST(Search, AUserAddsAStrategy) {
   const auto measure = [](const Point& point) { return 10.0 - point[0] - point[1] * 0.5; };
 
   // Goes along one axis after another, from the best point so far.
-  const Strategy one_axis_at_a_time =
-      [axis = std::size_t{0}, position = 0U](const Search& search) mutable -> std::optional<Point> {
+  std::size_t axis = 0;
+  std::uint32_t position = 0;
+  const Strategy one_axis_at_a_time = [=](const Search& search) mutable -> std::optional<Point> {
     const std::vector<Axis>& axes = search.space().axes;
     if (axis == axes.size()) return std::nullopt;
     Point point = search.best() != nullptr ? search.best()->point : Point(axes.size());

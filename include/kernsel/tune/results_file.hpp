@@ -53,14 +53,13 @@ class ResultsFile {
 
   static Result<std::shared_ptr<ResultsFile>> open(const std::string& path, StoreOptions options) {
     if (path.empty()) return fail(ErrorCode::invalid_value, "the results store's path is empty");
-    options.read_only = options.read_only || is_in_read_only_folder(path);
-    const int flags =
-        options.read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-    KERNSEL_ASSIGN(Database database,
-                   Database::open(path, flags, options.file_locks ? nullptr : "unix-none"));
-    auto file = std::make_shared<ResultsFile>(std::move(database));
-    KERNSEL_TRY(file->prepare(options));
-    return file;
+    const bool in_read_only_folder = is_in_read_only_folder(path);
+    options.read_only = options.read_only || in_read_only_folder;
+    Result<std::shared_ptr<ResultsFile>> file = open(path, options, false);
+    if (file || !in_read_only_folder || exists(path + "-shm")) return file;
+    // The file was left in logging mode, and the log's shared index cannot be made here. That it
+    // is missing also means that no writer has the file open.
+    return open(path, {true, false}, !exists(path + "-wal"));
   }
 
   explicit ResultsFile(Database opened) : database(std::move(opened)) {}
@@ -79,10 +78,23 @@ class ResultsFile {
   std::mutex mutex;
 
  private:
+  static Result<std::shared_ptr<ResultsFile>> open(const std::string& path, StoreOptions options,
+                                                   bool immutable) {
+    const int flags =
+        options.read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+    const char* const vfs = options.file_locks ? nullptr : "unix-none";
+    KERNSEL_ASSIGN(Database database, Database::open(path, flags, vfs, immutable));
+    auto file = std::make_shared<ResultsFile>(std::move(database));
+    KERNSEL_TRY(file->prepare(options));
+    return file;
+  }
+
+  static bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
   // SQLite sees by itself that a file cannot be written, but its log goes in the folder.
   static bool is_in_read_only_folder(const std::string& path) {
     const std::string folder = path.substr(0, path.rfind('/') + 1) + ".";
-    return access(path.c_str(), F_OK) == 0 && access(folder.c_str(), W_OK) != 0;
+    return exists(path) && access(folder.c_str(), W_OK) != 0;
   }
 
   Status prepare(StoreOptions options) {
@@ -143,7 +155,8 @@ class ResultsFile {
     // process would leave for readers to trip over.
     KERNSEL_ASSIGN(const std::int64_t logging,
                    database.integer("SELECT journal_mode = 'wal' FROM pragma_journal_mode"));
-    if (logging == 0) KERNSEL_TRY(database.execute("PRAGMA journal_mode = MEMORY"));
+    // This is refused, and not needed, if another process has just started the log.
+    if (logging == 0) database.attempt("PRAGMA journal_mode = MEMORY");
 
     // SQLite does not wait by itself when two processes change the mode at once.
     const auto deadline =

@@ -42,11 +42,16 @@ class Database {
  public:
   static constexpr int busy_timeout_ms = 60'000;
 
-  static Result<Database> open(const std::string& path, int flags, const char* vfs) {
-    // SQLite may take a name that starts with `file:` for a URI.
-    const std::string name = path.rfind("file:", 0) == 0 ? "./" + path : path;
+  /// An `immutable` file is read with no locks and no log.
+  static Result<Database> open(const std::string& path, int flags, const char* vfs,
+                               bool immutable = false) {
+    std::string uri = "file:";
+    for (const char letter : path)
+      uri += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+    if (immutable) uri += "?immutable=1";
     sqlite3* handle = nullptr;
-    const int code = sqlite3_open_v2(name.c_str(), &handle, flags | SQLITE_OPEN_NOMUTEX, vfs);
+    const int code =
+        sqlite3_open_v2(uri.c_str(), &handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, vfs);
     Database database(path, handle);
     if (code != SQLITE_OK) return database.failure(code);
     sqlite3_busy_timeout(handle, busy_timeout_ms);
