@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/span.hpp>
 #include <kernsel/tune/compare.hpp>
 
 namespace kernsel::detail {
