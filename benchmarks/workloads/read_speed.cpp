@@ -81,6 +81,7 @@ int main(int argc, char** argv) {
   good &= measure("rocBLAS profile", 1000, profile_line);
   good &= measure("TunableOp", 1000, tunableop_line);
   good &= measure("CSV", 1000, table_line, "trans_a,trans_b,m,n,k,a_type,epilogue");
+  good &= measure("hipblaslt-bench", 10'000, bench_line);
   good &= measure("hipblaslt-bench", 100'000, bench_line);
   return good ? 0 : 1;
 }

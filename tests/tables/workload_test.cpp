@@ -59,6 +59,16 @@ TEST(Workload, FindsBenchCommandsAmongOtherOutput) {
             "1 x NN 1x1x1 f16 grouped=1\n");
 }
 
+TEST(Workload, ReadsBenchFlagsInAnyOrderAndNoticesLinesRunTogether) {
+  EXPECT_EQ(workload_in("hipblaslt-bench -m 3 -n 2 -k 1 --alpha 1 --transA T\n"
+                        "hipblaslt-bench --transA T --alpha 1 -k 1 -n 2 -m 3\n"
+                        "hipblaslt-bench -m 2 -n 2 -k 1 --alpha 1 --transA T\n"
+                        "hipblaslt-bench -m 1 -n 2 -k 1 # --alpha 1 --transA T\n"
+                        "hipblaslt-bench -m 9 --alpha 1 hipblaslt-bench -m 8 -n 8 -k 8\n"),
+            "2 x TN 3x2x1 f16\n1 x TN 2x2x1 f16\n1 x NN 1x2x1 f16\n"
+            "w, line 5: the line has -m twice, as if two calls were run together; left out\n");
+}
+
 TEST(Workload, AddsUpTheCallsOfProfilesInAnyYamlStyle) {
   EXPECT_EQ(workload_in(
                 "- {function: matmul, M: 8, N: 8, K: 8, a_type: f16_r, bias_type: f32_r, "

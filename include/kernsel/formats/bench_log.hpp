@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <kernsel/formats/gemm_columns.hpp>
 
 // The command lines that hipBLASLt and rocBLAS log, one for each call.
@@ -99,65 +101,91 @@ class BenchFlags {
   std::string_view word_;
 };
 
-/// A line mostly has the flags of the one before, in the same places, which saves looking them up.
-class FlagSetters {
- public:
-  GemmSetter at(std::size_t position, std::string_view name) {
-    auto& [known, setter] = last_[position % last_.size()];
-    if (known != name) {
-      known = name;
-      setter = gemm_setter(name);
-    }
-    return setter;
+/// A command while its flags are read.
+struct BenchCall {
+  explicit BenchCall(bool of_rocblas) : rocblas(of_rocblas), gemm(!of_rocblas) {
+    draft.bias = draft.auxiliary = false;
+    draft.problem.beta = Scalar::zero;  // The default of both programs.
+    if (rocblas) draft.precision = DataType::f32;
   }
 
- private:
-  std::array<std::pair<std::string, GemmSetter>, 64> last_{};
-};
-
-inline LoggedRows read_bench_command(std::string_view command, FlagSetters& setters) {
-  const bool rocblas = command[0] == 'r' || command[0] == 'R';
-  GemmDraft draft;
-  draft.bias = draft.auxiliary = false;
-  draft.problem.beta = Scalar::zero;  // The defaults of both programs.
-  draft.precision = rocblas ? DataType::f32 : DataType::none;
-  std::vector<GemmProblem> members;
-  std::optional<Error> fault;
-  bool gemm = !rocblas;
-  BenchFlags flags(command);
-  std::size_t position = 0;
-  for (std::string_view name, value; flags.next(name, value);) {
-    if (name.size() == 1 && (name[0] | 0x20) == 'r') name = "precision";
-    if (name == "f" || name == "F" || name == "function") {
-      if (rocblas) gemm = read_rocblas_function(value, draft);
-      continue;
-    }
-    if (name == "m" && draft.problem.m != GemmDraft::unset) members.push_back(draft.problem);
-    const GemmSetter setter = setters.at(position++, name);
-    if (setter == nullptr) continue;
-    // `true` is right for a flag that takes no value, and an error for one that lost it.
-    const Status status = setter(draft, value.empty() ? "true" : value);
-    if (!status && !fault) {
+  void read(std::string_view text) {
+    BenchFlags flags(text);
+    for (std::string_view name, value; flags.next(name, value);) {
+      if (name == "r" || name == "R") name = "precision";
+      if (name == "f" || name == "F" || name == "function") {
+        if (rocblas) gemm = read_rocblas_function(value, draft);
+        continue;
+      }
+      if (name == "m" && draft.problem.m != GemmDraft::unset) members.push_back(draft.problem);
+      const GemmSetter setter = gemm_setter(name);
+      if (setter == nullptr) continue;
+      // `true` is right for a flag that takes no value, and an error for one that lost it.
+      const Status status = setter(draft, value.empty() ? "true" : value);
+      if (status || fault) continue;
       fault = value.empty() ? Error(ErrorCode::bad_file, fmt::format("{} has no value", name))
                             : status.error().at(name);
     }
   }
-  std::vector<WorkloadRow> rows;
-  if (!gemm) return rows;
-  if (fault) return fail(*fault);
-  if (!members.empty() && !draft.problem.grouped) {
-    return fail(ErrorCode::bad_file, "the line has -m twice, as if two calls were run together");
-  }
-  members.push_back(draft.problem);
-  using G = GemmProblem;
-  for (const GemmProblem& member : members) {
-    for (const auto size : {&G::m, &G::n, &G::k, &G::lda, &G::ldb, &G::ldc, &G::ldd}) {
-      draft.problem.*size = member.*size;
+
+  LoggedRows finish() {
+    std::vector<WorkloadRow> rows;
+    if (!gemm) return rows;
+    if (fault) return fail(*fault);
+    if (!members.empty() && !draft.problem.grouped) {
+      return fail(ErrorCode::bad_file, "the line has -m twice, as if two calls were run together");
     }
-    KERNSEL_ASSIGN(auto row, finish_logged(draft, rocblas));
-    rows.push_back(std::move(row));
+    members.push_back(draft.problem);
+    using G = GemmProblem;
+    for (const GemmProblem& member : members) {
+      for (const auto size : {&G::m, &G::n, &G::k, &G::lda, &G::ldb, &G::ldc, &G::ldd}) {
+        draft.problem.*size = member.*size;
+      }
+      KERNSEL_ASSIGN(auto row, finish_logged(draft, rocblas));
+      rows.push_back(std::move(row));
+    }
+    return rows;
   }
-  return rows;
-}
+
+  bool rocblas;
+  bool gemm;
+  GemmDraft draft;
+  std::vector<GemmProblem> members;  ///< Those before the last, of a grouped GEMM.
+  std::optional<Error> fault;
+};
+
+/// hipBLASLt logs the sizes and then, from `--alpha` on, flags that few lines differ in. A log of
+/// many distinct sizes is read much faster if each such tail is read only once.
+class BenchReader {
+ public:
+  LoggedRows read(std::string_view command) {
+    BenchCall call(command[0] == 'r' || command[0] == 'R');
+    const std::size_t cut = command.find(" --alpha ");
+    if (!call.rocblas && cut != std::string_view::npos && command.size() <= longest_kept &&
+        command.find('#') == std::string_view::npos) {
+      const BenchCall& tail = tail_of(command.substr(cut));
+      if (tail.draft.problem.m == GemmDraft::unset) {
+        call = tail;
+        command = command.substr(0, cut);
+      }
+    }
+    call.read(command);
+    return call.finish();
+  }
+
+ private:
+  static constexpr std::size_t longest_kept = 4096;
+  static constexpr std::size_t most_kept = 4096;
+
+  const BenchCall& tail_of(std::string_view text) {
+    if (const auto known = tails_.find(text); known != tails_.end()) return known->second;
+    if (tails_.size() == most_kept) tails_.clear();
+    BenchCall& tail = tails_.emplace(text, BenchCall(false)).first->second;
+    tail.read(text);
+    return tail;
+  }
+
+  std::map<std::string, BenchCall, std::less<>> tails_;
+};
 
 }  // namespace kernsel::detail

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include <kernsel/formats/gemm_table.hpp>
+#include <kernsel/formats/line_memo.hpp>
 #include <kernsel/formats/profile_yaml.hpp>
 #include <kernsel/formats/tunableop.hpp>
 
@@ -72,14 +73,6 @@ class WorkloadReader {
  private:
   static constexpr std::uint64_t max_notes = 100;
   static constexpr std::uint64_t max_oddities = 10;
-  static constexpr std::size_t memo_slots = 1 << 14;
-  static constexpr std::size_t longest_memo = 4096;
-
-  /// Logs repeat their lines, so each slot keeps the last one that fell into it.
-  struct Memo {
-    std::string text;
-    LoggedRows rows;
-  };
 
   /// True if it stopped at the header of a table.
   Result<bool> read_lines(LineReader& lines) {
@@ -113,7 +106,7 @@ class WorkloadReader {
   Result<bool> read_entry(LineReader& lines, std::string_view line) {
     const std::size_t number = lines.number();
     if (const std::string_view command = bench_command(line); !command.empty()) {
-      take(remembered(command, [&] { return read_bench_command(command, flag_setters_); }), number);
+      take(memo_.rows_of(command, [&] { return bench_.read(command); }), number);
       return true;
     }
     const std::size_t flow = line.find("- {");
@@ -125,11 +118,11 @@ class WorkloadReader {
         return text.find("function") != text.npos;
       };
       if (!names_function(item) && !names_function(lowercase(item))) return false;
-      take(remembered(item, [&] { return read_profile_item(item); }), number);
+      take(memo_.rows_of(item, [&] { return read_profile_item(item); }), number);
       return true;
     }
-    if (Memo& memo = slot(line); memo.text == line) {
-      take(memo.rows, number);
+    if (LoggedRows* rows = memo_.find(line)) {
+      take(*rows, number);
       return true;
     }
     std::vector<std::string> cells = tunableop_cells(line);
@@ -138,7 +131,7 @@ class WorkloadReader {
       cells.resize(3);
       note_validator(cells[1], cells[2]);
     } else if (lowercase(cells[0]).find(tunableop_mark) != std::string::npos) {
-      take(remembered(line, [&] { return read_tunableop_row(std::move(cells)); }), number);
+      take(memo_.rows_of(line, [&] { return read_tunableop_row(std::move(cells)); }), number);
     } else {
       return false;
     }
@@ -169,22 +162,6 @@ class WorkloadReader {
     if (known.size() < most && std::find(known.begin(), known.end(), validator) == known.end()) {
       known.push_back(validator);
     }
-  }
-
-  Memo& slot(std::string_view text) {
-    // A short file is not worth a full table.
-    memos_.resize(filled_lines_ < 1000 ? 1 : memo_slots);
-    return memos_[std::hash<std::string_view>{}(text) & (memos_.size() - 1)];
-  }
-
-  template <class Parse>
-  LoggedRows& remembered(std::string_view text, Parse parse) {
-    Memo& memo = text.size() > longest_memo ? long_line_ : slot(text);
-    if (memo.text != text) {
-      memo.rows = parse();
-      memo.text = text;
-    }
-    return memo.rows;
   }
 
   Status read_table(LineReader lines) {
@@ -252,9 +229,8 @@ class WorkloadReader {
   Rows rows_;
   Visit visit_;
   WorkloadFacts facts_;
-  std::vector<Memo> memos_;
-  Memo long_line_;
-  FlagSetters flag_setters_;
+  LineMemo memo_;
+  BenchReader bench_;
   std::string architecture_;  ///< Of the TunableOp rows that follow.
   Header closest_{',', {}, gemm_sizes};
   std::size_t closest_line_ = 0;
