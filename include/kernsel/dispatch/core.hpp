@@ -97,22 +97,21 @@ class DispatchCore {
                        offer->policy->info.name, walk.account());
   }
 
-  /// Launches a prepared solution, with the workspace that it needs. After a failure,
-  /// `may_try_another` says that nothing was queued and that the stream is sound.
-  Status attempt(const Call& call, Ready ready, bool& may_try_another) {
-    const auto launch = [&](Workspace workspace) {
-      Status status =
-          call.args != nullptr ? call.launch(ready.launcher, call, workspace) : Status();
-      may_try_another = !status && status.error().code() == ErrorCode::refused;
-      return status;
-    };
-    if (call.workspace != nullptr) return launch(*call.workspace);
-    if (ready.workspace == 0) return launch({});
-    may_try_another = false;
-    KERNSEL_ASSIGN(const bool capturing, is_capturing(call.stream));
-    may_try_another = true;
-    Workspaces<>::Lease lease = workspaces_.lease(call.stream);
-    KERNSEL_ASSIGN(const Workspace own, lease.reserve(*runtime_, ready.workspace, capturing));
+  /// Calls `launch(workspace)` with the stream's own workspace. If that cannot be had,
+  /// `may_try_another` says whether the stream is sound.
+  template <class Launch>
+  [[gnu::always_inline]] Status with_own_workspace(AnyStream stream, std::uint64_t bytes,
+                                                   bool& may_try_another, const Launch& launch) {
+    const Result<bool> capturing = runtime_->is_capturing(stream);
+    if (!capturing) return fail(capturing.error());
+    auto lease = workspaces_.lease(stream);
+    Workspace own = lease.current();
+    if (*capturing || own.bytes < bytes) {
+      const Result<Workspace> reserved = lease.reserve(*runtime_, bytes, *capturing);
+      may_try_another = !reserved;
+      if (!reserved) return fail(reserved.error());
+      own = *reserved;
+    }
     return launch(own);
   }
 
@@ -173,6 +172,20 @@ class DispatchCore {
   }
 
  private:
+  /// After a failure, `may_try_another` says that nothing was queued and that the stream is sound.
+  Status attempt(const Call& call, Ready ready, bool& may_try_another) {
+    may_try_another = false;
+    const auto launch = [&](Workspace workspace) {
+      Status status =
+          call.args != nullptr ? call.launch(ready.launcher, call, workspace) : Status();
+      may_try_another = !status && status.error().code() == ErrorCode::refused;
+      return status;
+    };
+    if (call.workspace != nullptr) return launch(*call.workspace);
+    if (ready.workspace == 0) return launch({});
+    return with_own_workspace(call.stream, ready.workspace, may_try_another, launch);
+  }
+
   Result<bool> is_capturing(AnyStream stream) const {
     return runtime_ ? runtime_->is_capturing(stream) : false;
   }

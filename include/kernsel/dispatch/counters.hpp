@@ -3,9 +3,6 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <cstring>
-
-#include <pthread.h>
 
 #include <kernsel/core/origin.hpp>
 
@@ -30,10 +27,8 @@ namespace detail {
 
 /// Not zero, and different for each living thread.
 inline std::uintptr_t thread_key() {
-  const pthread_t self = pthread_self();
-  std::uintptr_t key = 0;
-  std::memcpy(&key, &self, sizeof key);
-  return key;
+  static thread_local char own = 0;
+  return reinterpret_cast<std::uintptr_t>(&own);
 }
 
 /// The top `bits` of a hash of an address.

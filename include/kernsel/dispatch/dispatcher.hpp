@@ -14,7 +14,7 @@
 
 namespace kernsel {
 
-// Defined in tree/library_file.hpp, which whoever has an untyped library has included.
+// Defined in tree/library_file.hpp, which every header that makes a library includes.
 template <class Problem, class From>
 Result<Library<Problem>> library_as(const Library<From>& library);
 
@@ -191,12 +191,10 @@ class Dispatcher {
 
   static constexpr bool caches_whole =
       detail::has_defaults<Problem> && detail::is_its_own_key<Problem>();
-  static constexpr std::size_t problem_words = detail::is_its_own_key<Problem>()
-                                                   ? sizeof(Problem) / 8
-                                                   : detail::key_layout<Problem>.word_count();
   static constexpr Limits no_limits{};
   using Cached = std::conditional_t<caches_whole, PickedAndCompleted, Picked>;
-  using Cache = detail::PickCache<problem_words + detail::limit_words + 1, Cached>;
+  using Key = detail::PickKey<Problem>;
+  using Cache = detail::PickCache<Key, Cached>;
 
   Dispatcher(SharedRuntime runtime, Device device, Engines engines, DispatchOptions options)
       : engines_(std::move(engines)),
@@ -223,27 +221,6 @@ class Dispatcher {
     return ask(*static_cast<const Problem*>(call.problem), limits);
   }
 
-  /// All that admission reads: the problem, the limits, and the workspace's size and alignment.
-  [[gnu::always_inline]] static typename Cache::Key key_of(const Problem& problem,
-                                                           const Limits& limits,
-                                                           const Workspace* workspace) {
-    typename Cache::Key key;
-    if constexpr (detail::is_its_own_key<Problem>()) {
-      detail::copy_words(problem, key.data(), std::make_index_sequence<problem_words>());
-      detail::copy_words(limits, &key[problem_words],
-                         std::make_index_sequence<detail::limit_words>());
-    } else {
-      detail::copy_words(detail::make_key(problem, limits), key.data(),
-                         std::make_index_sequence<problem_words + detail::limit_words>());
-    }
-    key.back() = 0;
-    if (workspace != nullptr) {
-      const std::uint64_t bytes = workspace->data != nullptr ? workspace->bytes : 0;
-      key.back() = std::min(bytes, Limits::unlimited >> 9U) << 9U | alignment_of({workspace->data});
-    }
-    return key;
-  }
-
   static Status launch(const void* launcher, const detail::Call& call, Workspace workspace) {
     return (*static_cast<const Launcher<Problem, Args>*>(launcher))(
         *static_cast<const Problem*>(call.problem), *static_cast<const Args*>(call.args),
@@ -255,17 +232,17 @@ class Dispatcher {
                                          const Workspace* workspace) const {
     alignas(Cached) unsigned char room[sizeof(Cached)];  // Spares a problem's initialisers.
     auto& cached = *reinterpret_cast<Cached*>(room);
-    if (!cache_->find(key_of(problem, limits, workspace), configuration().generation(), cached)) {
+    if (!cache_->find(Key(problem, limits, workspace), configuration().generation(), cached)) {
       return dispatch_anew(problem, limits, {nullptr, &args, stream, workspace, launch}, {});
     }
     const auto launch_whole = [&](const Problem& whole) {
       bool may_try_another = false;
       const auto& launcher = *static_cast<const Launcher<Problem, Args>*>(cached.ready.launcher);
-      Status status =
-          workspace != nullptr || cached.ready.workspace == 0
-              ? launcher(whole, args, stream, workspace != nullptr ? *workspace : Workspace())
-              : core_->attempt({&whole, &args, stream, nullptr, launch}, cached.ready,
-                               may_try_another);
+      const auto launch_in = [&](Workspace given) { return launcher(whole, args, stream, given); };
+      Status status = workspace != nullptr || cached.ready.workspace == 0
+                          ? launch_in(workspace != nullptr ? *workspace : Workspace())
+                          : core_->with_own_workspace(stream, cached.ready.workspace,
+                                                      may_try_another, launch_in);
       if (status) {
         core_->counters().add(static_cast<Origin>(cached.origin));
       } else {
@@ -302,7 +279,7 @@ class Dispatcher {
       cached.ready = *outcome.to_cache;
       cached.origin = static_cast<std::uint64_t>(outcome.origin);
       if constexpr (caches_whole) cached.whole = whole;
-      cache_->insert(key_of(problem, limits, call.workspace), outcome.generation, cached);
+      cache_->insert(Key(problem, limits, call.workspace), outcome.generation, cached);
     }
     return outcome.status;
   }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <kernsel/core/key.hpp>
+#include <kernsel/knobs/launcher.hpp>
 
 namespace kernsel::detail {
 
@@ -22,12 +23,54 @@ constexpr bool is_its_own_key() {
          std::has_unique_object_representations_v<Problem>;
 }
 
-/// Word by word, which lets the compiler keep the words in registers.
-template <class Source, std::size_t... I>
-[[gnu::always_inline]] inline void copy_words(const Source& source, std::uint64_t* words,
-                                              std::index_sequence<I...> /*words*/) {
-  (std::memcpy(words + I, reinterpret_cast<const unsigned char*>(&source) + 8 * I, 8), ...);
-}
+/// All that admission reads, as words: the problem, the limits, and the size and alignment of the
+/// caller's workspace. It refers to its arguments, since copying a large problem would be felt.
+template <class Problem>
+class PickKey {
+  static constexpr bool in_place = is_its_own_key<Problem>();
+  static constexpr std::size_t problem_words =
+      in_place ? sizeof(Problem) / 8 : key_layout<Problem>.word_count();
+  using Packed = std::array<std::uint64_t, problem_words + limit_words>;
+
+ public:
+  static constexpr std::size_t words = problem_words + limit_words + 1;
+
+  [[gnu::always_inline]] PickKey(const Problem& problem, const Limits& limits,
+                                 const Workspace* workspace)
+      : problem_(source_of(problem, limits)), limits_(limits) {
+    if (workspace == nullptr) return;
+    const std::uint64_t bytes = workspace->data != nullptr ? workspace->bytes : 0;
+    workspace_ = std::min(bytes, Limits::unlimited >> 9U) << 9U | alignment_of({workspace->data});
+  }
+
+  [[gnu::always_inline]] std::uint64_t operator[](std::size_t position) const {
+    if (position == words - 1) return workspace_;
+    return position < problem_words ? word_of(&problem_, position)
+                                    : word_of(&limits_, position - problem_words);
+  }
+
+ private:
+  using Source = std::conditional_t<in_place, const Problem&, Packed>;
+
+  [[gnu::always_inline]] static Source source_of(const Problem& problem,
+                                                 [[maybe_unused]] const Limits& limits) {
+    if constexpr (in_place) {
+      return problem;
+    } else {
+      return make_key(problem, limits);
+    }
+  }
+
+  [[gnu::always_inline]] static std::uint64_t word_of(const void* object, std::size_t position) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, static_cast<const unsigned char*>(object) + 8 * position, sizeof word);
+    return word;
+  }
+
+  Source problem_;
+  const Limits& limits_;
+  std::uint64_t workspace_ = 0;
+};
 
 /// A bounded map between values of fixed sizes, for a dispatcher's warm path. Unlike the tree's
 /// cache, it knows those sizes when it is compiled, so a lookup is straight-line code over one
@@ -35,11 +78,9 @@ template <class Source, std::size_t... I>
 ///
 /// Readers take no lock and write nothing: each slot has a sequence number that is odd while it is
 /// being written, and a reader checks that it has not changed.
-template <std::size_t KeyWords, class Value>
+template <class Key, class Value>
 class PickCache {
  public:
-  using Key = std::array<std::uint64_t, KeyWords>;
-
   /// Holds at most about `bytes`, and at least one set of ways.
   explicit PickCache(std::size_t bytes) {
     while (2 * (mask_ + 1) * sizeof(Set) <= bytes) mask_ = 2 * mask_ + 1;
@@ -64,9 +105,9 @@ class PickCache {
     std::uint64_t stamp = slot.stamp.load(std::memory_order_relaxed);
     const auto sequence = static_cast<std::uint32_t>(stamp);
     if (sequence % 2 != 0 || !slot.stamp.compare_exchange_strong(stamp, sequence + 1)) return;
-    std::array<std::uint64_t, KeyWords + value_words> words{};
-    std::copy(key.begin(), key.end(), words.begin());
-    std::memcpy(&words[KeyWords], &value, sizeof value);
+    std::array<std::uint64_t, Key::words + value_words> words{};
+    for (std::size_t i = 0; i < Key::words; ++i) words[i] = key[i];
+    std::memcpy(&words[Key::words], &value, sizeof value);
     for (std::size_t i = 0; i < words.size(); ++i)
       slot.words[i].store(words[i], std::memory_order_release);
     slot.stamp.store(std::uint64_t{generation} << 32U | (sequence + 2), std::memory_order_release);
@@ -75,13 +116,13 @@ class PickCache {
  private:
   static_assert(std::is_trivially_copyable_v<Value> && sizeof(Value) % 8 == 0);
   static constexpr std::size_t value_words = sizeof(Value) / 8;
-  using Keys = std::make_index_sequence<KeyWords>;
+  using Keys = std::make_index_sequence<Key::words>;
   using Values = std::make_index_sequence<value_words>;
 
   struct Slot {
     std::atomic<std::uint64_t>
         stamp;  ///< The generation, 0 during a write, and the sequence number.
-    std::array<std::atomic<std::uint64_t>, KeyWords + value_words> words;
+    std::array<std::atomic<std::uint64_t>, Key::words + value_words> words;
   };
   using Set = std::array<Slot, 8>;
 
@@ -107,7 +148,7 @@ class PickCache {
   template <std::size_t... I>
   [[gnu::always_inline]] static bool has_key(const Slot& slot, const Key& key,
                                              std::index_sequence<I...> /*words*/) {
-    return ((slot.words[I].load(std::memory_order_acquire) ^ key[I]) | ...) == 0;
+    return ((slot.words[I].load(std::memory_order_acquire) == key[I]) && ...);
   }
 
   template <std::size_t... I>
@@ -116,7 +157,7 @@ class PickCache {
     const auto put = [&](std::size_t position, std::uint64_t word) {
       std::memcpy(reinterpret_cast<unsigned char*>(&value) + 8 * position, &word, 8);
     };
-    (put(I, slot.words[KeyWords + I].load(std::memory_order_acquire)), ...);
+    (put(I, slot.words[Key::words + I].load(std::memory_order_acquire)), ...);
   }
 
   /// The first slot that is stale or has this key, or else each in turn.

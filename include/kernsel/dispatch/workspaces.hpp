@@ -22,6 +22,11 @@ class Workspaces {
  public:
   class Lease {
    public:
+    /// What the stream's ordinary launches have now, which may be nothing.
+    [[nodiscard]] Workspace current() const {
+      return {slot_->current.data(), slot_->current.size()};
+    }
+
     /// A workspace of at least `bytes`. While capturing, it refuses rather than allocate.
     Result<Workspace> reserve(Runtime& runtime, std::uint64_t bytes, bool capturing) {
       Slot& slot = *slot_;
@@ -35,14 +40,15 @@ class Workspaces {
       }
       if (slot.current.size() < bytes) {
         const std::uint64_t ample = std::max<std::uint64_t>(bytes, 2 * slot.current.size());
-        Result<Buffer> larger = runtime.allocate(ample);
-        if (!larger && ample > bytes) larger = runtime.allocate(bytes);
+        Result<Buffer> doubled = runtime.allocate(ample);
+        Result<Buffer> larger =
+            doubled || ample == bytes ? std::move(doubled) : runtime.allocate(bytes);
         if (!larger) return fail(larger.error().at("it has no workspace"));
         // Queued work may still use the old buffer, and freeing it would wait for the whole device.
         if (slot.current.size() != 0) slot.outgrown.push_back(std::move(slot.current));
         slot.current = std::move(*larger);
       }
-      return Workspace{slot.current.data(), slot.current.size()};
+      return current();
     }
 
    private:
@@ -74,18 +80,12 @@ class Workspaces {
   }
 
   /// Takes no lock, and allocates only for a new stream or a new degree of concurrency on one.
-  Lease lease(AnyStream stream) {
+  [[gnu::always_inline]] Lease lease(AnyStream stream) {
     const std::uintptr_t key = key_of(stream);
-    std::atomic<Slot*>* link = &heads_[spread(key, head_bits)];
-    for (;;) {
-      Slot* slot = link->load(std::memory_order_acquire);
-      if (slot == nullptr) {
-        auto added = std::make_unique<Slot>(key);
-        if (link->compare_exchange_strong(slot, added.get())) return Lease(added.release());
-      }
-      if (slot->key == key && slot->take()) return Lease(slot);
-      link = &slot->next;
-    }
+    std::atomic<Slot*>& head = heads_[spread(key, head_bits)];
+    Slot* const first = head.load(std::memory_order_acquire);
+    if (first != nullptr && first->key == key && first->take()) return Lease(first);
+    return lease_further_on(key, &head);
   }
 
   /// Frees what no graph uses. The stream's work must be done.
@@ -113,6 +113,18 @@ class Workspaces {
     std::vector<Buffer> outgrown;
     std::vector<Buffer> in_graphs;
   };
+
+  [[gnu::noinline]] static Lease lease_further_on(std::uintptr_t key, std::atomic<Slot*>* link) {
+    for (;;) {
+      Slot* slot = link->load(std::memory_order_acquire);
+      if (slot == nullptr) {
+        auto added = std::make_unique<Slot>(key);
+        if (link->compare_exchange_strong(slot, added.get())) return Lease(added.release());
+      }
+      if (slot->key == key && slot->take()) return Lease(slot);
+      link = &slot->next;
+    }
+  }
 
   /// The handles 0, 1 and 2 are HIP's default streams, which may be another stream in each thread.
   static std::uintptr_t key_of(AnyStream stream) {

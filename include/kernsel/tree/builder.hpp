@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kernsel/tree/library_file.hpp>
 #include <kernsel/tree/node_specs.hpp>
 #include <kernsel/tree/open_tree.hpp>
 
