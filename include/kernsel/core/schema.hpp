@@ -67,7 +67,7 @@ struct Schema {
 
   [[nodiscard]] Result<std::size_t> position(std::string_view field) const {
     for (std::size_t i = 0; i < fields.size(); ++i) {
-      if (fields[i].name == field) return i;
+      if (detail::same_text(fields[i].name, field)) return i;
     }
     return fail(ErrorCode::not_found, "the problem has no field '{}'{}", field,
                 detail::did_you_mean(field, names()));

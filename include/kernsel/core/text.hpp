@@ -18,6 +18,12 @@ inline std::string lowercase(std::string_view text) {
   return result;
 }
 
+/// For a search through similar names, where most comparisons can end without a call.
+inline bool same_text(std::string_view a, std::string_view b) {
+  return a.size() == b.size() &&
+         (a.empty() || (a.front() == b.front() && a.back() == b.back() && a == b));
+}
+
 inline bool starts_with(std::string_view text, std::string_view start) {
   return text.substr(0, start.size()) == start;
 }

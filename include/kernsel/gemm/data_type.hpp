@@ -65,7 +65,8 @@ inline constexpr std::array<std::uint8_t, data_type_names.size()> data_type_bits
 [[nodiscard]] inline std::optional<DataType> parse_data_type(std::string_view text) {
   const std::string lower = detail::lowercase(text);
   for (std::size_t i = 0; i < data_type_names.size(); ++i) {
-    if (lower == data_type_names[i] || lower == detail::tensile_type_names[i]) {
+    if (detail::same_text(lower, data_type_names[i]) ||
+        detail::same_text(lower, detail::tensile_type_names[i])) {
       return static_cast<DataType>(i);
     }
   }

@@ -10,6 +10,14 @@ namespace kernsel::detail {
 struct GridEntry {
   std::array<std::uint32_t, 4> key;  ///< m, n, batch, k
   std::uint32_t solution;            ///< Its index.
+
+  /// By key. Two sizes are compared at a time, since sorting out a grid is much of reading it.
+  friend bool operator<(const GridEntry& a, const GridEntry& b) {
+    const auto half = [](const GridEntry& entry, std::size_t i) {
+      return std::uint64_t{entry.key[i]} << 32U | entry.key[i + 1];
+    };
+    return half(a, 0) != half(b, 0) ? half(a, 0) < half(b, 0) : half(a, 2) < half(b, 2);
+  }
 };
 
 /// A sorted table of (m, n, batch, k) as a tree with one level for each size. Grids are regular, so
@@ -106,12 +114,13 @@ class GridTable {
   struct Packer {
     void add_run(std::size_t level, Span<GridEntry> entries) {
       std::vector<std::uint32_t>& list = lists[level];
-      list.clear();
-      for (std::size_t begin = 0, end = 0; begin < entries.size(); begin = end) {
+      list.resize(level == 3 ? entries.size() : 0);
+      for (std::size_t i = 0; i < list.size(); ++i) list[i] = entries[i].key[3];
+      for (std::size_t begin = 0, end = 0; level < 3 && begin < entries.size(); begin = end) {
         const std::uint32_t size = entries[end++].key[level];
-        while (level < 3 && end < entries.size() && entries[end].key[level] == size) ++end;
+        while (end < entries.size() && entries[end].key[level] == size) ++end;
         list.push_back(size);
-        if (level < 3) add_run(level + 1, entries.subspan(begin, end - begin));
+        add_run(level + 1, entries.subspan(begin, end - begin));
       }
       if (previous[level] == nullptr || previous[level]->first != list) {
         const auto [start, is_new] = starts.try_emplace(list, sizes.size());
@@ -168,8 +177,7 @@ class GridTable {
         entry.key[i] = in.as<std::uint32_t>(row.at(i), level_names[i]);
       }
     }
-    std::stable_sort(entries.begin(), entries.end(),
-                     [](const GridEntry& a, const GridEntry& b) { return a.key < b.key; });
+    std::stable_sort(entries.begin(), entries.end());
     std::vector<Member> packed;
     pack(in, entries, packed);
     return in.arena().map(packed);

@@ -14,6 +14,12 @@ class Predicate {
  public:
   KERNSEL_ON_USE
   Predicate(Reader& in, const ProblemType& type, Value condition) : source_(condition) {
+    if (const std::size_t count = condition.is_list() ? condition.at(0).size() : condition.size();
+        count > 4) {
+      masked_.reserve(count);
+      tests_.reserve(count);
+      other_words_.reserve(4);
+    }
     compile(in, type, condition, true);
     for_each_test([&](const Test* test) { reads_sizes_ = reads_sizes_ || reads_sizes(test); });
   }

@@ -23,8 +23,9 @@ struct BoundField {
   std::int64_t load(Reader& in, Value value) const {
     if (!value.is_text()) return in.as<std::int64_t>(value, field->name);
     const auto& labels = field->labels;
-    const auto label = std::find(labels.begin(), labels.end(), value.text());
-    if (label != labels.end()) return label - labels.begin();
+    for (std::size_t i = 0; i < labels.size(); ++i) {
+      if (same_text(labels[i], value.text())) return static_cast<std::int64_t>(i);
+    }
     const std::optional<std::int64_t> parsed = field->parse(value.text());
     if (!parsed) {
       in.reject("'{}' has no value '{}'{}", field->name, value.text(),

@@ -43,10 +43,7 @@ class DatVisitor : public msgpack::null_visitor {
     return true;
   }
   bool end_map_key() {
-    // The mapping file has integers for keys.
-    top_->members[top_->size].key =
-        last_.is_integer() ? arena_.text(std::to_string(last_.integer())) : last_.text();
-    return true;
+    return top_->members[top_->size].key = last_.is_text() ? last_.text() : digits_of_key(), true;
   }
   bool end_map_value() { return top_->members[top_->size++].value = last_, true; }
   bool end_map() {
@@ -66,8 +63,7 @@ class DatVisitor : public msgpack::null_visitor {
       other_entries_.assign(1, Value());
       in_table_ = true;
     }
-    top_->mark = arena_.mark();
-    top_->values = values_;
+    if (mode != Mode::plain) start_item();
     return true;
   }
   bool end_array_item() {
@@ -75,8 +71,7 @@ class DatVisitor : public msgpack::null_visitor {
     if (top_->mode == Mode::solutions) take_solution_(last_);
     if (top_->mode == Mode::table && !take_grid_entry()) {
       other_entries_.push_back(last_);
-      top_->mark = arena_.mark();
-      top_->values = values_;
+      start_item();
     }
     arena_.rewind(top_->mark);
     values_ = top_->values;
@@ -122,12 +117,22 @@ class DatVisitor : public msgpack::null_visitor {
     return true;
   }
 
+  void start_item() {
+    top_->mark = arena_.mark();
+    top_->values = values_;
+  }
+
   [[gnu::noinline]] bool refuse(std::size_t count) {
     if (top_ == &frames_.back()) in_.reject("nests more than {} deep", Value::max_depth);
     if (count > bytes_)
       in_.reject("claims {} items in {} bytes: it is cut short or damaged", count, bytes_);
     in_.reject("holds more than the limit of {} values", max_values);
     return false;
+  }
+
+  /// The mapping file has integers for keys.
+  [[gnu::noinline]] std::string_view digits_of_key() {
+    return last_.is_integer() ? arena_.text(std::to_string(last_.integer())) : "";
   }
 
   bool take_grid_entry() {

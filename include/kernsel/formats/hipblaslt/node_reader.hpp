@@ -172,7 +172,7 @@ class DatNodes {
     if (!in_.ok()) return {};
     Span<GridEntry> grid(reinterpret_cast<const GridEntry*>(records.data()),
                          records.size() / sizeof(GridEntry));
-    const auto is_below = [](const GridEntry& a, const GridEntry& b) { return a.key < b.key; };
+    const std::less<> is_below;
     // A table of our own making that is in order, as nearly all are, is used where it lies.
     std::vector<GridEntry> copy;
     if (source["table"].is_null() || !is_strictly_sorted(grid.begin(), grid.end(), is_below)) {

@@ -26,7 +26,7 @@ inline DataType data_type_of(Reader& in, Value name) {
 /// Rewrites TensileLite's problem predicates as a stored condition on a GemmProblem.
 class ConditionWriter {
  public:
-  ConditionWriter(Reader& in, Arena& arena) : in_(in), arena_(arena) {}
+  ConditionWriter(Reader& in, Arena& arena) : in_(in), arena_(arena) { tests_.reserve(32); }
 
   void add(Value predicate) {
     const std::string_view type = in_.text(predicate, "type");
@@ -53,7 +53,7 @@ class ConditionWriter {
   };
 
   void test(Name field, Value wanted) {
-    const auto is_same = [&](const Member& other) { return other.key == field; };
+    const auto is_same = [&](const Member& other) { return same_text(other.key, field); };
     if (std::none_of(tests_.begin(), tests_.end(), is_same))
       return tests_.push_back({field, wanted});
     others_.push_back(arena_.map({{field, wanted}}));
