@@ -90,6 +90,10 @@ TEST(DatFiles, ErrorsNameTheFileAndField) {
               mentions("made_up.dat", "cut short"));
   EXPECT_THAT(error(std::string(200000, '\x91')), mentions("made_up.dat", "nests"));
   EXPECT_THAT(error("\xdd\xff\xff\xff\xff"), mentions("made_up.dat", "claims 4294967295"));
+  // Lists as keys, in memory that an earlier solution used.
+  const std::string odd_keys = "\x83\x90\x01\x90\x01\x90\x01";
+  EXPECT_THAT(error("\x81" + packed("solutions") + "\x92" + packed(solution(0)) + odd_keys),
+              mentions("solutions[1]", "'index' is missing"));
   EXPECT_THAT(error(packed({{"solutions", Json::array()}})), mentions("'library' is missing"));
   EXPECT_THAT(error(dat({}, rows("Problem", {{test_of("TruePred"), test_of("Oracle")}}))),
               mentions("made_up.dat", "library.rows[0].library", "'Oracle'"));

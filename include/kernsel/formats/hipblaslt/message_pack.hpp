@@ -42,6 +42,8 @@ class DatVisitor : public msgpack::null_visitor {
     top_->members = arena_.allocate<Member>(count);
     return true;
   }
+  // A key may itself be a list, which then looks for the key that it is under.
+  bool start_map_key() { return top_->members[top_->size].key = {}, true; }
   bool end_map_key() {
     return top_->members[top_->size].key = last_.is_text() ? last_.text() : digits_of_key(), true;
   }
