@@ -1,15 +1,15 @@
 # What the two GPU libraries share: the way from kernels to a shipped, learned library.
 include_guard(GLOBAL)
 
-# gpu_library(NAME KERNELS file... KINDS column,column KEEP count TIMINGS file [LINKS target...])
+# gpu_library(NAME KERNELS file... [LINKS target...] TIMINGS file LEARN option...)
 #
 #   NAME            the library to ship: engines, dispatcher and the embedded NAME.kernsel
-#   NAME.kernsel    learned from the timing table, with only the KEEP best solutions
+#   NAME.kernsel    learned from the timing table, by `kernsel learn` with those options
 #   NAME_check      every solution against the reference
 #   NAME_tune       times every solution on a list of shapes
 #   NAME_binding    NAME as a shared object, for the benchmark
 function(gpu_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "KINDS;KEEP;TIMINGS" "KERNELS;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMINGS" "KERNELS;LINKS;LEARN")
   set(common "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   if(KERNSEL_HIP_PLATFORM STREQUAL "nvidia")
@@ -44,7 +44,7 @@ function(gpu_library name)
 
   set(learned "${CMAKE_CURRENT_BINARY_DIR}/${name}.kernsel")
   add_custom_command(OUTPUT "${learned}"
-    COMMAND kernsel::tool learn "${arg_TIMINGS}" --kind ${arg_KINDS} --keep ${arg_KEEP} -o "${learned}"
+    COMMAND kernsel::tool learn "${arg_TIMINGS}" ${arg_LEARN} -o "${learned}"
     DEPENDS "${arg_TIMINGS}" VERBATIM)
 
   add_library(${name} STATIC src/handle.cpp)

@@ -18,4 +18,4 @@ target_link_libraries(dnn_fitted PUBLIC kernsel::rtc)
 set(TIMINGS "${PROJECT_SOURCE_DIR}/data/rows_h100.csv.gz" CACHE FILEPATH "The timing table to learn from")
 gpu_library(dnn
   KERNELS src/kernels.hip LINKS dnn_fitted
-  TIMINGS "${TIMINGS}" KINDS dtype,direction KEEP 32)
+  TIMINGS "${TIMINGS}" LEARN --kind dtype,direction --keep 32)
