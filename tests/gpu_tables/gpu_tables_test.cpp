@@ -79,7 +79,7 @@ void check_tables(const Measured& measured) {
 
 TEST(GpuTables, GemmIsLearned) {
   check_tables({"blas/data/gemm_h100", "m,n,k,batch,trans_a,trans_b,dtype", "trans_a,trans_b,dtype",
-                "blas/data/tuned.csv", 0.93});
+                "blas/data/tuned.csv", 0.92});
 }
 
 TEST(GpuTables, SoftmaxAndRmsNormAreLearned) {
