@@ -8,6 +8,7 @@ namespace kernsel::test {
 /// Ranks these solutions for the problem 8 x 64, and knows no other.
 inline Library<Sum> ranking(const std::vector<SolutionSpec>& solutions) {
   std::vector<nodes::Entry> entries;
+  entries.reserve(solutions.size());
   for (const SolutionSpec& solution : solutions) entries.push_back({{8, 64}, solution.name});
   return must(build_library<Sum>(solutions, nodes::exact({"rows", "columns"}, entries)));
 }
