@@ -2,7 +2,12 @@
 // registers exactly, and the library ships no code for sizes that an application never meets.
 #include "slice.hpp"
 
-template <class Operation, class T>
+// The type is given by its size: HIP 5.2 cannot look up a kernel whose name holds _Float16.
+template <class Operation, int ElementBytes>
 __global__ void __launch_bounds__(1024) fitted(dnn::Job job) {
-  dnn::resident_row<Operation, T, 16 / sizeof(T), PACKS>(job, blockDim.x);
+  if constexpr (ElementBytes == 4) {
+    dnn::resident_row<Operation, float, 4, PACKS>(job, blockDim.x);
+  } else {
+    dnn::resident_row<Operation, gpu::Half, 8, PACKS>(job, blockDim.x);
+  }
 }

@@ -12,7 +12,7 @@ kernsel::RtcProgram fitted_program(std::string cache_folder);
 
 /// By operation, and then by type.
 inline constexpr std::array<const char*, 4> fitted_kernels{
-    "fitted<dnn::Softmax, float>", "fitted<dnn::Softmax, gpu::Half>", "fitted<dnn::RmsNorm, float>",
-    "fitted<dnn::RmsNorm, gpu::Half>"};
+    "fitted<dnn::Softmax, 4>", "fitted<dnn::Softmax, 2>", "fitted<dnn::RmsNorm, 4>",
+    "fitted<dnn::RmsNorm, 2>"};
 
 }  // namespace dnn
