@@ -78,6 +78,16 @@ TEST_F(Export, ExtendsOnlyToNearbySizesOfTheSameKindThatAreAdmitted) {
                                      "(line 7): no tuned problem", "(line 8): no tuned problem"));
 }
 
+TEST_F(Export, TakesThePicksOfALibraryWithFewerFields) {
+  const auto learned =
+      must(build_library({"", {{"m"}, {"n"}, {"k"}}}, {"narrowed", "gone"},
+                         nodes::nearest({"m"}, {{{32}, "narrowed"}, {{2}, "gone"}})));
+  must(save_library(learned, folder.path("learned")));
+  const ToolRun picked =
+      run("trans_a,m,n,k\nT,48,1,1\nT,3,1,1\n", {"--from", folder.path("learned")});
+  EXPECT_EQ(winners_in(picked.out), "48:14 ");
+}
+
 TEST_F(Export, WritesTunableOpResultsAsTheNewPyTorchSpellsThem) {
   const std::string old_file =
       "Validator,PT_VERSION,2.4.0\nGemmTunableOp_Half_TN,tn_8_4_2,Gemm_Hipblaslt_TN_2,0.5\n"
