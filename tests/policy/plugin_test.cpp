@@ -168,7 +168,6 @@ TEST_F(Plugins, RelativePathsStartFromTheProgramAndNeverFromTheWorkingDirectory)
   EXPECT_THAT(plugin_policies(dispatcher), ElementsAre("Example::FewRows"));
 }
 
-#ifdef KERNSEL_TOOL
 TEST_F(Plugins, TheCommandListsThemWithTheirPlacesAndRejections) {
   const std::string rejected = add("wrong_type.so");
   const Variable order("KERNSEL_POLICY_ORDER", "Example::FewRows,-5112828146460458467,Typo");
@@ -193,6 +192,5 @@ TEST_F(Plugins, TheCommandChecksAnOverrideFile) {
     EXPECT_THAT(run.err, mentions("absent"));
   }
 }
-#endif
 
 }  // namespace kernsel::test
