@@ -29,7 +29,7 @@ template <class Problem>
 Result<const Solution*> admitted_index(const Selector<Problem>& selector,
                                        const Request<Problem>& request, std::int64_t index,
                                        std::string_view verdict) {
-  const auto solution = selector.library().solution_by_index(index);
+  auto solution = selector.library().solution_by_index(index);
   if (solution) return admitted_solution(selector, **solution, request, verdict);
   if (solution.error().code() != ErrorCode::not_found) return solution;
   return left_out("{}: no solution has the index {}", verdict, index);
@@ -61,7 +61,7 @@ inline Result<const Solution*> counterpart(const Selector<GemmProblem>& target, 
     tied_names.insert(candidate->name);
   }
   if (best == nullptr) {
-    const auto elsewhere = target.library().solution_by_name(old.name);
+    auto elsewhere = target.library().solution_by_name(old.name);
     if (!elsewhere && elsewhere.error().code() != ErrorCode::not_found) return elsewhere;
     if (!elsewhere) return left_out("the new library lacks its solution, {}", old.name);
     best = *elsewhere;

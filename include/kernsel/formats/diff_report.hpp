@@ -110,14 +110,14 @@ inline Report diff_report(const Schema& schema, const std::vector<Covered>& befo
 /// by name, or by parameters where two builds of hipBLASLt name one differently.
 template <class Problem>
 Result<Report> diff_report(const Selector<Problem>& before, const Selector<Problem>& after,
-                           const Workload<Problem>& workload, std::string title) {
+                           const Workload<Problem>& workload, const std::string& title) {
   const Schema schema = before.library().schema();
   if (!(schema.fields == after.library().schema().fields)) {
     return fail(ErrorCode::invalid_value, "the libraries are for problems with different fields");
   }
   KERNSEL_ASSIGN(const auto old_picks, detail::cover(before, workload));
   KERNSEL_ASSIGN(const auto new_picks, detail::cover(after, workload));
-  return detail::diff_report(schema, old_picks, new_picks, std::move(title));
+  return detail::diff_report(schema, old_picks, new_picks, title);
 }
 
 }  // namespace kernsel
