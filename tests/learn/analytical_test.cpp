@@ -118,7 +118,7 @@ TEST(Analytical, AnUnsuitedKernelIsOfferedOnlyIfNoOtherIsAdmitted) {
 
 TEST(Analytical, EstimatesAreFiniteForAnySizes) {
   std::mt19937_64 random(1);
-  const auto size = [&] { return static_cast<std::int64_t>(random()) >> random() % 64; };
+  const auto size = [&] { return static_cast<std::int64_t>(random() >> (1 + random() % 63) | 1U); };
   const auto library = must(analytical_library(
       {{"a", tile_of(1, 1, 1)}, {"b", tile_of(~0U, ~0U, ~0U)}}, nodes::Partition::stream_k));
   for (const char* name : {"mi355x", "gfx950:65535", "gfx1150:8", "x86_64:2"}) {

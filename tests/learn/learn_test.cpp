@@ -204,6 +204,7 @@ TEST(Learn, TakesAStoreWithSeveralDevicesAndProblemTypes) {
     Measurement measurement;
     measurement.solution = name;
     measurement.time_us = time_us;
+    measurement.engine_version = "3";
     must(store.record(scope, problem, measurement));
   };
   for (std::int64_t rows = 100; rows <= 500; rows += 100) {
@@ -219,6 +220,7 @@ TEST(Learn, TakesAStoreWithSeveralDevicesAndProblemTypes) {
   const Library<Tiled> library = must(learn<Tiled>(store));
   EXPECT_EQ(best_for(library, {false, 250, 8}, small).solution->name, "narrow");
   EXPECT_EQ(best_for(library, {false, 250, 8}, large).solution->name, "wide");
+  EXPECT_EQ(must(library.solution_by_name("wide"))->engine_version, 3U);
   EXPECT_THAT(error_of(learn(must(ResultsStore::in_memory()))), mentions("no times"));
 }
 

@@ -83,6 +83,9 @@ TEST(Suspects, OneBadTimeIsFoundAndSpoilsNoNeighbour) {
     EXPECT_EQ(suspects[0].problem, AnyProblem{{2000}});
     EXPECT_EQ(suspects[0].solution, table.solutions[bad_solution]);
     EXPECT_NEAR(suspects[0].expected_us, true_time, 1);
+    const PruningStep one = must(pruning_curve(table)).at(0);
+    EXPECT_THAT(one.solutions, ElementsAre("fast"));
+    EXPECT_EQ(one.uncovered, 0U);
     for (const Model model : {Model::forest, Model::nearest}) {
       const auto library = must(learn(table, using_model(model)));
       for (const std::int64_t n : {1968, 1999, 2001, 2032}) {

@@ -21,9 +21,10 @@ inline std::vector<Model> candidate_models(std::size_t problems, const LearnOpti
   return {Model::ensemble, Model::forest, Model::mlp, Model::nearest};
 }
 
-/// Whether `challenger` scores higher on the same problems by so many standard errors. One
+/// Whether `challenger` scores higher on the same problems by more than the standard error. One
 /// disastrous pick counts as a bad one, so that it cannot decide alone.
-inline bool beats(const std::vector<double>& challenger, const std::vector<double>& holder, double errors) {
+inline bool clearly_beats(const std::vector<double>& challenger,
+                          const std::vector<double>& holder) {
   constexpr double bad_score = 0.25;
   double sum = 0;
   double squares = 0;
@@ -34,7 +35,7 @@ inline bool beats(const std::vector<double>& challenger, const std::vector<doubl
     squares += gain * gain;
   }
   const double spread = squares - sum * sum / static_cast<double>(holder.size());
-  return sum > errors * std::sqrt(std::max(spread, 0.0));
+  return sum > std::sqrt(std::max(spread, 0.0));
 }
 
 /// The scores of each model on one fold, after training on the others.
@@ -64,9 +65,8 @@ inline void choose_model(const std::vector<Model>& models,
                          const std::vector<std::vector<double>>& scores, LearnReport& report) {
   std::size_t chosen = 0;
   for (std::size_t i = 1; i < models.size(); ++i) {
-    // A model with no trees is the less steady one, so a lucky draw must not elect it.
-    const double errors = models[i] == Model::forest ? 0 : 1;
-    if (beats(scores[i], scores[chosen], errors)) chosen = i;
+    // A lucky draw must not displace the likelier model.
+    if (clearly_beats(scores[i], scores[chosen])) chosen = i;
   }
   report.model = models[chosen];
   if (scores[chosen].empty()) return;

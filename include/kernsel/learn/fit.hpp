@@ -36,7 +36,7 @@ inline Result<Fit> fit(const Samples& measured, const Samples& trusted,
   constexpr std::size_t usually_scored = 32;
   constexpr std::size_t most_scored = 96;
   constexpr double enough_quality = 0.998;
-  constexpr std::size_t forest_bytes = 520'000;
+  constexpr std::size_t forest_bytes = 340'000;
 
   const auto wants = [&](Model part) {
     return std::any_of(models.begin(), models.end(),

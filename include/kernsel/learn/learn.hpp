@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <type_traits>
 #include <vector>
@@ -55,6 +56,22 @@ inline Result<LearnedDevice> learn_table(const TimingTable& table, const LearnOp
   return learn_device(std::move(samples), options);
 }
 
+/// Lets a dispatcher skip a solution whose engine has changed since it was measured. A solution
+/// that the devices measured at different versions is tied to none.
+inline void record_engine_versions(Span<TimingTable> tables, std::vector<SolutionSpec>& solutions) {
+  std::map<std::string_view, std::uint32_t> versions;
+  for (const TimingTable& table : tables) {
+    for (std::size_t i = 0; i < std::min(table.solutions.size(), table.engine_versions.size());
+         ++i) {
+      const auto version =
+          static_cast<std::uint32_t>(parse_integer(table.engine_versions[i]).value_or(0));
+      std::uint32_t& recorded = versions.emplace(table.solutions[i], version).first->second;
+      if (recorded != version) recorded = 0;
+    }
+  }
+  for (SolutionSpec& solution : solutions) solution.engine_version = versions[solution.name];
+}
+
 inline Result<LearnedTree> learn_tree(Span<TimingTable> tables, const LearnOptions& options) {
   if (tables.empty()) return fail(ErrorCode::invalid_value, "there are no timings to learn from");
   std::set<std::string> devices;
@@ -80,6 +97,7 @@ inline Result<LearnedTree> learn_tree(Span<TimingTable> tables, const LearnOptio
     tree.reports.push_back(std::move(learned->report));
   }
   tree.solutions = solution_specs(std::move(names));
+  record_engine_versions(tables, tree.solutions);
   tree.root = nodes::hardware(std::move(rows));
   return tree;
 }

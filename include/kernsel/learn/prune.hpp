@@ -25,7 +25,9 @@ namespace detail::learning {
 class Pruner {
  public:
   explicit Pruner(const Samples& samples)
-      : samples_(samples), columns_(samples.solutions.size()), order_(overall_order(samples)) {
+      : columns_(samples.solutions.size()),
+        order_(overall_order(samples)),
+        leaders_(samples.rows.size()) {
     // Leaving a problem with no solution at all is worse than leaving it the slowest.
     constexpr double uncovered_penalty = 4;
     for (std::uint32_t row = 0; row < samples.rows.size(); ++row) {
@@ -58,15 +60,17 @@ class Pruner {
     return true;
   }
 
-  [[nodiscard]] PruningStep step() const {
-    PruningStep result{samples_.names_of(kept_), {}};
+  /// Scores the set on `samples`, which may have more times than it was chosen by.
+  [[nodiscard]] PruningStep step(const Samples& samples) const {
+    PruningStep result{samples.names_of(kept_), {}};
     std::vector<double> scores;
-    for (std::size_t row = 0; row < leaders_.size(); ++row) {
-      const Sample& sample = samples_.rows[row];
-      const bool covered = leaders_[row].first > 0;
-      scores.push_back(covered ? sample.find(kept_[leaders_[row].slot])->relative
-                               : sample.slowest());
-      result.uncovered += covered ? 0 : 1;
+    for (const Sample& sample : samples.rows) {
+      double best = 0;
+      for (const std::uint32_t solution : kept_) {
+        if (const Grade* grade = sample.find(solution)) best = std::max(best, grade->relative);
+      }
+      scores.push_back(best > 0 ? best : sample.slowest());
+      result.uncovered += best > 0 ? 0 : 1;
     }
     result.quality = quality_of(std::move(scores));
     return result;
@@ -90,7 +94,7 @@ class Pruner {
   };
 
   void find_leaders() {
-    leaders_.assign(samples_.rows.size(), {});
+    std::fill(leaders_.begin(), leaders_.end(), Leaders{});
     for (std::size_t slot = 0; slot < kept_.size(); ++slot) {
       for (const Cell& cell : columns_[kept_[slot]]) {
         Leaders& leaders = leaders_[cell.row];
@@ -126,7 +130,6 @@ class Pruner {
     return best;
   }
 
-  const Samples& samples_;
   std::vector<std::vector<Cell>> columns_;
   std::vector<std::uint32_t> order_;  // A tie goes to the solution that is better overall.
   std::vector<std::uint32_t> kept_;
@@ -142,7 +145,7 @@ inline std::vector<std::uint32_t> best_solutions(const Samples& samples, std::si
   Pruner pruner(samples);
   const auto wants_more = [&] {
     const std::size_t size = pruner.kept().size();
-    return size < count || (size < most && pruner.step().quality.geometric_mean < quality);
+    return size < count || (size < most && pruner.step(samples).quality.geometric_mean < quality);
   };
   while (wants_more() && pruner.grow()) {
   }
@@ -156,16 +159,18 @@ inline std::vector<std::uint32_t> best_solutions(const Samples& samples, std::si
 
 }  // namespace detail::learning
 
-/// The best 1, 2, ... `most` solutions to ship. The curve ends early once every problem has its
-/// winner. It describes the measured problems, less suspect times; `evaluate` says what to expect
-/// on others.
+/// The best 1, 2, ... `most` solutions to ship. Suspect times have no say in the choice, but count
+/// in the quality, which is that of the measured problems; `evaluate` says what to expect on
+/// others. The curve ends early once no further solution helps.
 [[nodiscard]] inline Result<std::vector<PruningStep>> pruning_curve(const TimingTable& table,
                                                                     std::size_t most = 32) {
-  KERNSEL_ASSIGN(detail::learning::Samples samples, detail::learning::samples_of(table));
-  detail::learning::remove_suspects(samples);
-  detail::learning::Pruner pruner(samples);
+  namespace learning = detail::learning;
+  KERNSEL_ASSIGN(const learning::Samples measured, learning::samples_of(table));
+  learning::Samples trusted = measured;
+  learning::remove_suspects(trusted);
+  learning::Pruner pruner(trusted);
   std::vector<PruningStep> curve;
-  while (curve.size() < most && pruner.grow()) curve.push_back(pruner.step());
+  while (curve.size() < most && pruner.grow()) curve.push_back(pruner.step(measured));
   return curve;
 }
 

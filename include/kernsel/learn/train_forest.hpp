@@ -147,13 +147,14 @@ class Booster {
   std::vector<Tree> trees_;
 };
 
-/// The number and depth of the trees bound the time of a pick, and `bytes` bounds their leaves.
+/// The number and depth of the trees bound the time of a pick, as does `bytes`, the size of their
+/// leaves, through the processor's caches.
 inline ForestWeights train_forest(const std::vector<Column>& columns, const Targets& targets,
                                   std::size_t bytes, Draws& draws) {
   constexpr std::size_t trees = 48;
-  constexpr std::size_t depth = 10;
-  constexpr std::size_t features_tried = 16;
-  constexpr float rate = 0.125F;
+  constexpr std::size_t depth = 8;
+  const std::size_t features_tried = std::max<std::size_t>(16, columns.size() / 2);
+  constexpr float rate = 0.135F;
   constexpr std::size_t bytes_beside_scores = 4;
   const std::size_t leaves =
       std::min(bytes / (targets.outputs() + bytes_beside_scores), Forest::max_leaves) / trees;

@@ -103,10 +103,10 @@ inline Eigen::MatrixXf standardised(Span<Column> columns, NetworkWeights& weight
 
 /// One residual block and a dense layer. There is at least one column.
 inline NetworkWeights train_network(Span<Column> columns, const Targets& targets, Draws& draws) {
-  constexpr Eigen::Index width = 64;
+  constexpr Eigen::Index width = 48;
   constexpr std::size_t batch = 64;
-  constexpr std::size_t epochs = 60;
-  constexpr std::size_t most_steps = 5000;
+  constexpr std::size_t epochs = 100;
+  constexpr std::size_t most_steps = 10000;
   constexpr float peak_rate = 0.01F;
   constexpr float warm_up_steps = 50;
 

@@ -130,27 +130,27 @@ class DerivedFeatures {
   }
 
   void add(Reader& in, const ProblemType& type, Value words) {
-    using Form = Feature::Form;
-    const auto form = static_cast<Form>(in.choice(words.at(0), "form", Feature::form_names));
-    const std::size_t length = Feature::is_pair(form) || form == Form::equals ? 3 : 2;
+    const auto form =
+        static_cast<Feature::Form>(in.choice(words.at(0), "form", Feature::form_names));
+    const std::size_t length = Feature::is_pair(form) || form == Feature::Form::equals ? 3 : 2;
     if (words.size() != length) return in.reject("must be a list of {} items", length);
     const auto output = static_cast<std::uint16_t>(size_);
-    if (form == Form::formula) {
+    if (form == Feature::Form::formula) {
       Result<Formula> formula = Formula::parse(words.at(1).text(), type);
       if (!formula) return in.reject("{}", formula.error().message());
       formulas_.emplace_back(output, std::move(*formula));
       return;
     }
     const BoundField field = type.bind(in, words.at(1).text());
-    if (form == Form::alignment) {
+    if (form == Feature::Form::alignment) {
       alignments_.push_back({output, field.slot, 0});
-    } else if (form == Form::equals) {
+    } else if (form == Feature::Form::equals) {
       equalities_.push_back({output, field.slot, field.load(in, words.at(2))});
-    } else if (form == Form::log) {
+    } else if (form == Feature::Form::log) {
       sums_.push_back({output, log_of(field), 0, 0});
     } else {
       sums_.push_back({output, log_of(field), log_of(type.bind(in, words.at(2).text())),
-                       form == Form::product ? 1 : -1});
+                       form == Feature::Form::product ? 1 : -1});
     }
   }
 

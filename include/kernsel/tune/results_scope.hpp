@@ -166,7 +166,10 @@ class ScopeReader {
       for (const Measurement& entry : entries) {
         const auto [known, is_new] =
             positions.emplace(entry.solution, static_cast<std::uint32_t>(positions.size()));
-        if (is_new) table.solutions.push_back(entry.solution);
+        if (is_new) {
+          table.solutions.push_back(entry.solution);
+          table.engine_versions.push_back(entry.engine_version);
+        }
         table.entries.push_back({static_cast<std::uint32_t>(table.problems.size()), known->second,
                                  entry.time_us, entry.outcome});
       }

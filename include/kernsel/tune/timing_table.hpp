@@ -32,6 +32,7 @@ struct TimingTable {
   std::vector<std::uint32_t> folds;  ///< For cross-validation: one for each problem, or none.
   std::vector<std::string> solutions;
   std::vector<Entry> entries;  ///< At most one for each pair of problem and solution.
+  std::vector<std::string> engine_versions = {};  ///< One for each solution, or none.
 };
 
 }  // namespace kernsel
