@@ -121,7 +121,7 @@ Status save_table(const std::string& path, const std::string& csv) {
   return detail::replace_file(path, packed);
 }
 
-Command export_command() {
+Command results_export_command() {
   struct Options {
     StoreChoice choice;
     std::string output;
@@ -198,7 +198,7 @@ Command merge_command() {
 Command results_command() {
   return {"results", "List, merge and export results stores",
           "",        {},
-          {},        {list_command(), merge_command(), export_command()}};
+          {},        {list_command(), merge_command(), results_export_command()}};
 }
 
 }  // namespace kernsel::tool
