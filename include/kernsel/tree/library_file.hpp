@@ -111,7 +111,9 @@ class LibraryFile : public PartSource {
       return fail(ErrorCode::bad_file, "{}: is damaged: its checksum does not match", place);
     }
     const std::optional<Value> value = Decoder(bytes, *document.arena).decode();
-    if (!value) return fail(ErrorCode::bad_file, "{}: is malformed, or nested too deeply", place);
+    if (!value)
+      return fail(ErrorCode::bad_file,
+                  "{}: is malformed, or past the limits of nesting or of values", place);
     document.value = *value;
     return document;
   }

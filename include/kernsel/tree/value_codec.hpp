@@ -39,11 +39,13 @@ inline void encode(Value value, std::string& bytes) {
 
 class Decoder {
  public:
+  static constexpr std::size_t max_values = 8'000'000;
+
   /// `bytes` start on a multiple of 8, and outlive the value.
   Decoder(std::string_view bytes, Arena& arena)
-      : bytes_(bytes), arena_(arena), unclaimed_values_(bytes.size() / 2) {}
+      : bytes_(bytes), arena_(arena), unclaimed_values_(std::min(bytes.size() / 2, max_values)) {}
 
-  /// Empty if the bytes are no value, or nest too deeply.
+  /// Empty if the bytes are no value, nest too deeply or hold too many.
   std::optional<Value> decode() {
     const Value result = value(0);
     return failed_ ? std::nullopt : std::optional(result);
