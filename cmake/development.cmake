@@ -41,7 +41,7 @@ function(kernsel_add_folders parent)
   file(GLOB lists CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${parent}/*/CMakeLists.txt")
   foreach(list IN LISTS lists)
     get_filename_component(folder "${list}" DIRECTORY)
-    add_subdirectory("${folder}")
+    add_subdirectory("${folder}" ${ARGN})
   endforeach()
 endfunction()
 

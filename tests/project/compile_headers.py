@@ -1,29 +1,52 @@
-"""Compiles each public header alone. usage: compile_headers.py COMPILER [FLAG...]
+"""Compiles each public header with nothing but what it includes. usage: compile_headers.py COMPILER [FLAG...]
 
 A header is public if it opens the namespace kernsel itself, and not just kernsel::detail. Those that a shipped
-application needs are compiled without exceptions.
+application needs are compiled without exceptions. To save time, one file holds a chain of headers, each of which
+includes the one before it anyway.
 """
+import functools
 import re
 import subprocess
 import sys
 from pathlib import Path
 
 HEADERS = Path(__file__).resolve().parents[2] / "include/kernsel"
-WITH_EXCEPTIONS = ("tune", "learn", "formats")
+WITH_EXCEPTIONS = ("tune/", "learn/", "formats/")
+
+
+@functools.cache
+def included_by(header: str) -> frozenset[str]:
+    direct = re.findall(r"^#include <kernsel/(.+)>", (HEADERS / header).read_text(), re.MULTILINE)
+    return frozenset(direct).union(*map(included_by, direct))
+
+
+def is_public(header: Path) -> bool:
+    text = header.read_text()
+    return "namespace" not in text or bool(re.search(r"^namespace kernsel(::testing)? \{", text, re.MULTILINE))
+
+
+def chains():
+    left = sorted((str(header.relative_to(HEADERS)) for header in HEADERS.rglob("*.hpp") if is_public(header)),
+                  key=lambda header: (-len(included_by(header)), header))
+    while left:
+        chain = [left[0]]
+        for header in left:
+            if header in included_by(chain[0]) and header.startswith(WITH_EXCEPTIONS) == chain[0].startswith(WITH_EXCEPTIONS):
+                chain.insert(0, header)
+        left = [header for header in left if header not in chain]
+        yield chain
+
 
 failed = False
-for header in sorted(HEADERS.rglob("*.hpp")):
-    text = header.read_text()
-    place = header.relative_to(HEADERS)
-    if not re.search(r"^namespace kernsel(::testing)? \{", text, re.MULTILINE) and "namespace" in text:
-        continue
+for chain in chains():
     command = [*sys.argv[1:], "-std=c++17", "-fsyntax-only", "-x", "c++", "-I", HEADERS.parent, "-"]
-    if place.parts[0] not in WITH_EXCEPTIONS:
+    if not chain[0].startswith(WITH_EXCEPTIONS):
         command.append("-fno-exceptions")
-    result = subprocess.run(command, input=f"#include <kernsel/{place}>\n", capture_output=True, text=True)
-    if re.search(r"fatal error: '?(hip/|mpi\.h)", result.stderr):
-        print(f"{place}: skipped, since HIP or MPI is not installed")
+    source = "".join(f"#include <kernsel/{header}>\n" for header in chain)
+    result = subprocess.run(command, input=source, capture_output=True, text=True)
+    if re.search(r"fatal error: '?(hip/|mpi\.h)", result.stderr) and result.stderr.count("error:") == 1:
+        print(f"{chain[-1]}: skipped, since HIP or MPI is not installed")
     elif result.returncode != 0:
-        print(f"{place}:\n{result.stderr}")
+        print(source, result.stderr)
         failed = True
 sys.exit(failed)
