@@ -34,7 +34,8 @@ TEST_F(Command, SelectKeepsEveryRowInItsPlace) {
   EXPECT_EQ(answer[1]["solutions"], Json::array());
   EXPECT_EQ(answer[2]["solutions"][0]["origin"], "exact");
   EXPECT_EQ(selected({master, problems, "-d", "mi210", "--top", "3", "--no-top-up"})[0]["solutions"]
-                .size(), 1U);
+                .size(),
+            1U);
   EXPECT_EQ(selected({master, problems, "-d", "mi210", "--all", "kind"})[1]["solutions"].size(),
             4U);
   EXPECT_THAT(run_tool({"select", master, problems, "-d", "mi210"}).out,

@@ -136,7 +136,7 @@ inline Result<std::string> library_json(const Tree& tree, const Device* device) 
     if (name.empty()) library.insert(library.end(), members.begin(), members.end());
     if (!name.empty()) parts.push_back({name, arena.map(members)});
   };
-  KERNSEL_TRY(save_parts(tree, Form::readable, device, add));
+  KERNSEL_TRY(save_parts(tree, SavedAs::readable, device, add));
   if (!parts.empty()) library.push_back({"parts", arena.map(parts)});
   return JsonWriter::text(arena.map(library));
 }

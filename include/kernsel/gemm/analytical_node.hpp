@@ -60,7 +60,7 @@ class AnalyticalNode : public Node {
     }
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     const Query& query = search.query;
     const std::uint32_t budget = query.limits.cu_budget;
     const std::uint32_t cus =
@@ -103,7 +103,7 @@ class AnalyticalNode : public Node {
              ~kernel.non_temporal_a, ~kernel.non_temporal_b}};
   }
 
-  bool offer_shapes(Search& search, const LatencyModel& model, bool suited) const {
+  bool offer_shapes(TreeSearch& search, const LatencyModel& model, bool suited) const {
     SmallVector<Estimate, 512> heap;
     for (std::size_t shape = 0; shape < shapes_.size(); ++shape) {
       const GemmKernel& kernel = shapes_[shape].kernel;

@@ -13,7 +13,7 @@ class GridNode : public Node {
  public:
   GridNode(Loader& in, Value node) : table_(in, node) {}
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     if (table_.entries().empty() || search.passes_over(Origin::nearest)) return false;
     const GemmKey gemm(search.key());
     const std::size_t wanted = std::min(search.missing_with_repeats(), GridTable::max_solutions);

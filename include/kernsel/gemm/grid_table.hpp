@@ -81,7 +81,7 @@ class GridTable {
   }
 
   void save(Saver& out, std::vector<Member>& node) const {
-    if (out.form == Form::packed) {
+    if (out.form == SavedAs::packed) {
       for (const Member& member : packed_.members()) {
         if (member.key != "type") node.push_back(member);
       }

@@ -12,7 +12,7 @@ class TopUpNode : public Node {
  public:
   explicit TopUpNode(const Node* tree) : tree_(tree) { type = "top_up"; }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     if (!search.query.options.top_up) return false;
     const bool asks_again = GemmKey(search.key()).xf32() && search.found() == 0;
     return (asks_again && offer_as_f32(search)) || top_up(search);
@@ -25,7 +25,7 @@ class TopUpNode : public Node {
   void save(Saver& /*out*/, std::vector<Member>& /*fields*/) const override {}
 
  private:
-  bool offer_as_f32(Search& search) const {
+  bool offer_as_f32(TreeSearch& search) const {
     const std::uint64_t* asked = search.key();
     auto plain = problem_in<GemmProblem>(asked);
     plain.xf32 = false;
@@ -34,7 +34,7 @@ class TopUpNode : public Node {
     query.key = key.data();
     query.known = nullptr;
     Ranking ranking;
-    Search again(query, search.missing(), ranking);
+    TreeSearch again(query, search.missing(), ranking);
     tree_->offer(again);
     search.query.error = query.error;
     for (Selection selection : ranking) {
@@ -45,7 +45,7 @@ class TopUpNode : public Node {
   }
 
   /// Adds the admitted solutions of lowest index, where hipBLASLt takes those of lowest address.
-  bool top_up(Search& search) const {
+  bool top_up(TreeSearch& search) const {
     Query& query = search.query;
     const std::size_t missing = search.missing();
     Ranking lowest;
@@ -82,7 +82,7 @@ class HipblasltNode : public Node {
     in.allow_only(node, {"type", "node"});
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     return search.descend(*tree_, no_row) ||
            (search.query.options.top_up && search.descend(top_up_, no_row));
   }

@@ -40,7 +40,7 @@ class BoundTree {
   /// Fills an empty ranking. False if that failed, with the error in the query.
   bool rank(Query& query, std::size_t count, Ranking& ranking, Observer* observer = nullptr) {
     if (count == 0) return true;
-    Search search(query, count, ranking, observer);
+    TreeSearch search(query, count, ranking, observer);
     if (options.forced_index) {
       const Result<const Solution*> forced = solution_by_index(*tree, *options.forced_index);
       if (!forced) query.error = forced.error();

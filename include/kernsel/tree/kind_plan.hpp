@@ -23,7 +23,7 @@ class KindPlan {
   }
 
   /// Gives what the root would.
-  void offer(Search& search) const {
+  void offer(TreeSearch& search) const {
     Query& query = search.query;
     query.known = &known_;
     for (const Step& step : steps_) {

@@ -166,7 +166,7 @@ inline Result<std::string> library_bytes(const Tree& tree, const Device* device)
                           {"first_index", solutions.empty() ? 0 : solutions.front().index},
                           {"end_index", solutions.empty() ? 0 : solutions.back().index + 1}})});
   };
-  KERNSEL_TRY(save_parts(tree, Form::packed, device, append));
+  KERNSEL_TRY(save_parts(tree, SavedAs::packed, device, append));
 
   std::vector<Member> directory = stored_facts(tree, device, arena);
   directory.push_back({"parts", arena.map(parts)});

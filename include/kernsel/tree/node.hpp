@@ -6,7 +6,7 @@ namespace kernsel::detail {
 
 class Listing;
 class Saver;
-class Search;
+class TreeSearch;
 
 /// Solutions of one part, in ascending index, each once.
 using Held = Span<const Solution*>;
@@ -20,7 +20,7 @@ class Node {
   virtual ~Node() = default;
 
   /// Stops and returns true as soon as the search is done.
-  virtual bool offer(Search& search) const = 0;
+  virtual bool offer(TreeSearch& search) const = 0;
   virtual void list(Listing& listing) const = 0;
 
   /// True if all it does is ask its children in turn, chosen by device and kind alone.
@@ -52,9 +52,9 @@ class Observer {
 };
 
 /// Collects the first admitted offers.
-class Search {
+class TreeSearch {
  public:
-  Search(Query& asked, std::size_t count, Ranking& result, Observer* watching = nullptr)
+  TreeSearch(Query& asked, std::size_t count, Ranking& result, Observer* watching = nullptr)
       : query(asked), observer(watching), count_(count), ranking_(result) {}
 
   Query& query;

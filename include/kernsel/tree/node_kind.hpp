@@ -8,7 +8,7 @@ namespace kernsel {
 /// What a user's own node offers its solutions to.
 class Offers {
  public:
-  Offers(detail::Search& search, Span<const Solution*> solutions, Span<std::int64_t> parameters)
+  Offers(detail::TreeSearch& search, Span<const Solution*> solutions, Span<std::int64_t> parameters)
       : search_(search), solutions_(solutions), parameters_(parameters) {}
 
   [[nodiscard]] Span<const Solution*> solutions() const { return solutions_; }
@@ -25,7 +25,7 @@ class Offers {
   }
 
  private:
-  detail::Search& search_;
+  detail::TreeSearch& search_;
   Span<const Solution*> solutions_;
   Span<std::int64_t> parameters_;
   bool done_ = false;
@@ -53,7 +53,7 @@ class UserNode : public Node {
         parameters_(in.array<std::int64_t>(node, "parameters")),
         field_count_(in.tree.problem_type.schema.fields.size()) {}
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     Offers offers(search, solutions_, parameters_);
     if constexpr (std::is_same_v<Problem, AnyProblem>) {
       kind_.offer({{search.key(), search.key() + field_count_}}, offers);

@@ -5,7 +5,7 @@
 
 namespace kernsel::detail {
 
-enum class Form : std::uint8_t {
+enum class SavedAs : std::uint8_t {
   packed,    ///< For the binary file: arrays, and solutions by index.
   readable,  ///< For the JSON form: rows, and solutions by name.
 };
@@ -13,7 +13,7 @@ enum class Form : std::uint8_t {
 /// Turns the nodes of one part back into their stored form.
 class Saver {
  public:
-  Saver(Arena& owner, Form wanted, const Device* only_for, bool keeps_lenders, const Part& part)
+  Saver(Arena& owner, SavedAs wanted, const Device* only_for, bool keeps_lenders, const Part& part)
       : arena(owner),
         form(wanted),
         device(only_for),
@@ -21,7 +21,7 @@ class Saver {
         names_(part.solutions) {}
 
   Arena& arena;
-  const Form form;
+  const SavedAs form;
   const Device* const device;  ///< If not null, rows for other devices are left out.
   const bool borrows;
   std::vector<LazyPart*> parts_reached;
@@ -33,7 +33,7 @@ class Saver {
   }
 
   Value solution(const Solution& solution) {
-    const bool by_name = form == Form::readable && names_.find(solution.name) != nullptr;
+    const bool by_name = form == SavedAs::readable && names_.find(solution.name) != nullptr;
     return by_name ? Value(solution.name) : Value(solution.index);
   }
 
@@ -44,7 +44,7 @@ class Saver {
       items.push_back(solution(*each));
       indices.push_back(each->index);
     }
-    return form == Form::readable ? arena.list(items) : integers(indices);
+    return form == SavedAs::readable ? arena.list(items) : integers(indices);
   }
 
   Value fields(Span<BoundField> fields) {

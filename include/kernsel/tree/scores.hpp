@@ -36,7 +36,7 @@ inline std::size_t highest_score(const float* scores, std::size_t count) {
 /// Offers solutions by descending score, the earlier first on a tie, and overwrites `scores`.
 /// `evidence_for(position, score)` gives each offer's Evidence. True when the search is done.
 template <class EvidenceFor>
-bool offer_by_score(Search& search, Span<const Solution*> solutions, float* scores,
+bool offer_by_score(TreeSearch& search, Span<const Solution*> solutions, float* scores,
                     const EvidenceFor& evidence_for) {
   constexpr std::size_t patience = 16;
   for (std::size_t refused = 0;;) {

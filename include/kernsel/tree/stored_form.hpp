@@ -55,7 +55,7 @@ inline LibraryFacts load_facts(Reader& in, Value library, std::string file) {
 
 /// Gives `take` the main part and then each that it leads to, with its root in the stored form.
 inline Status save_parts(
-    const Tree& tree, Form form, const Device* device,
+    const Tree& tree, SavedAs form, const Device* device,
     FunctionRef<void(const std::string& name, const Part& part, Saver& out, Value root)> take) {
   std::unique_lock<std::mutex> lock(tree.loading);
   std::vector<LazyPart*> reached{tree.parts[0].get()};

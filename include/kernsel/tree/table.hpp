@@ -40,7 +40,7 @@ struct Table {
 
   void save(Saver& out, std::vector<Member>& node) const {
     node.push_back({"fields", out.fields(fields)});
-    if (out.form == Form::packed) {
+    if (out.form == SavedAs::packed) {
       save_keys(out, node);
       node.push_back({"solutions", out.solutions(solutions)});
       return;
@@ -117,7 +117,7 @@ struct Table {
 /// Remembers what one search has decided about each solution that a table holds.
 class Verdicts {
  public:
-  Verdicts(Search& search, Held held)
+  Verdicts(TreeSearch& search, Held held)
       : search_(search), held_(held), states_((held.size() + 31) / 32), open_(held.size()) {
     std::fill(states_.begin(), states_.end(), 0);
   }
@@ -156,7 +156,7 @@ class Verdicts {
     states_[position / 32] |= bits << (position % 32 * 2);
   }
 
-  Search& search_;
+  TreeSearch& search_;
   Held held_;
   SmallVector<std::uint64_t, 256> states_;
   std::size_t open_;

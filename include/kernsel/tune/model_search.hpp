@@ -7,8 +7,6 @@ namespace kernsel {
 namespace detail {
 
 class ModelSearch {
-  using Search = kernsel::Search;  // The tree has a Search of its own in this namespace.
-
  public:
   explicit ModelSearch(const Search& search)
       : random_(search.seed()), pool_(search.space(), random_.bits()), model_(search.space()) {}

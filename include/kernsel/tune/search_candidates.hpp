@@ -6,13 +6,13 @@
 
 namespace kernsel::detail {
 
-inline bool is_open(const kernsel::Search& search, const Point& point) {
+inline bool is_open(const Search& search, const Point& point) {
   return !search.tried(point) && search.space().contains(point);
 }
 
 /// The valid, untried points that differ from `centre` on one axis. A long axis gives a few at
 /// every scale of distance.
-inline std::vector<Point> open_neighbours(const kernsel::Search& search, const Point& centre,
+inline std::vector<Point> open_neighbours(const Search& search, const Point& centre,
                                           SearchRandom& random) {
   constexpr std::uint32_t short_axis = 32;
   std::vector<Point> result;
@@ -38,7 +38,7 @@ inline std::vector<Point> open_neighbours(const kernsel::Search& search, const P
 }
 
 /// Up to `count` valid, untried points with a round value on every axis that has one.
-inline std::vector<Point> open_round_points(const kernsel::Search& search,
+inline std::vector<Point> open_round_points(const Search& search,
                                             const std::vector<AxisLevels>& axes, std::size_t count,
                                             SearchRandom& random) {
   constexpr int max_draws = 512;
@@ -65,8 +65,7 @@ class CandidatePool {
   CandidatePool(const SearchSpace& space, std::uint64_t seed) : shuffle_(space, seed) {}
 
   /// Up to `count` untried points, in random order.
-  std::vector<Point> sample(const kernsel::Search& search, std::size_t count,
-                            SearchRandom& random) {
+  std::vector<Point> sample(const Search& search, std::size_t count, SearchRandom& random) {
     const std::size_t wanted = std::min(points_.size() + count, max_points);
     for (std::size_t drawn = 0; drawn < max_draws && points_.size() < wanted; ++drawn) {
       std::optional<Point> point = draw(search.space());

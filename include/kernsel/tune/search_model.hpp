@@ -21,7 +21,7 @@ class SearchModel {
   [[nodiscard]] const std::vector<AxisLevels>& axes() const { return process_.axes(); }
 
   /// The search must have a best point.
-  void update(const kernsel::Search& search, SearchRandom& random) {
+  void update(const Search& search, SearchRandom& random) {
     const std::vector<Evaluation>& all = search.evaluations();
     for (; seen_ < all.size(); ++seen_) kept_.push_back(seen_);
     const bool full = kept_.size() > max_kept;
@@ -79,8 +79,7 @@ class SearchModel {
 
   // A failure counts as a little worse than the slowest success, since a score of zero would drown
   // the differences among the rest.
-  static std::vector<double> scores(const kernsel::Search& search,
-                                    const std::vector<std::size_t>& chosen) {
+  static std::vector<double> scores(const Search& search, const std::vector<std::size_t>& chosen) {
     const std::vector<Evaluation>& all = search.evaluations();
     const double best = *search.best()->time;
     double slowest = best;

@@ -46,8 +46,7 @@ class SweepSearch {
       for (const SweepPlan::Solution& start : starts) {
         if (auto point = point_of(sweep, start)) points.push_back(std::move(*point));
       }
-      lanes_.push_back(
-          {&sweep, kernsel::Search(std::move(space), strategy, seed, std::move(points))});
+      lanes_.push_back({&sweep, Search(std::move(space), strategy, seed, std::move(points))});
     }
   }
 
@@ -80,7 +79,7 @@ class SweepSearch {
  private:
   struct Lane {
     const SweepPlan::Sweep* sweep;
-    kernsel::Search search;
+    Search search;
     bool over = false;
 
     [[nodiscard]] double best() const {

@@ -16,7 +16,7 @@ class ExactNode : public Node {
                   {"type", "fields", "entries", "keys", "repeats", "solutions", "first_only"});
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     for (auto entry = index_.find(search.key()); entry != KeyIndex::none;
          entry = first_only_ ? KeyIndex::none : index_.next(entry)) {
       if (search.offer(*table_.solutions[entry], {0, 1, Origin::exact})) return true;

@@ -18,7 +18,7 @@ class HardwareNode : public Node {
     }
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     Query& query = search.query;
     bool matched = false;
     const bool done = follow(query, [&](const Row& row) {

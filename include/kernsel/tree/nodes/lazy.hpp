@@ -12,7 +12,7 @@ class LazyNode : public Node {
     in.allow_only(node, {"type", "part"});
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     const Node* root = root_for(search.query);
     return root == nullptr || search.descend(*root, no_row);
   }

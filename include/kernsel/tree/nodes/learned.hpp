@@ -36,7 +36,7 @@ class LearnedNode : public Node {
     if (held_.size() != solutions_.size()) in.reject("'solutions' lists a solution twice");
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     std::array<std::int16_t, DerivedFeatures::max_count + 1> features;
     features_.evaluate(search.key(), features.data());
     Network::Values scores(network_ ? network_inputs_ : solutions_.size());

@@ -23,7 +23,7 @@ class MlpNode : public Node {
     }
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     Network::Values values(inputs_.size());
     inputs_.compute(search.key(), values.data());
     network_.evaluate(values, std::min(widest_, search.query.options.widest_simd));

@@ -19,7 +19,7 @@ class NearestNode : public Node {
     if (in.ok()) build();
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     if (points_.empty() || search.passes_over(Origin::nearest)) return false;
     std::array<std::int64_t, Schema::max_fields> sizes;
     bool extrapolated = false;

@@ -13,7 +13,7 @@ class OrderNode : public Node {
     in.allow_only(node, {"type", "solutions"});
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     for (std::size_t place = 0; place < solutions_.size(); ++place) {
       const Evidence evidence{static_cast<double>(place), 0, Origin::fallback};
       if (search.offer(*solutions_[place], evidence)) return true;

@@ -12,7 +12,7 @@ class PoolNode : public Node {
     in.allow_only(node, {"type", "solutions"});
   }
 
-  bool offer(Search& /*search*/) const override { return false; }
+  bool offer(TreeSearch& /*search*/) const override { return false; }
   void list(Listing& listing) const override {
     if (listing.with_pools) listing.hold(held_);
   }

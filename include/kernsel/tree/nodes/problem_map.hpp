@@ -26,7 +26,7 @@ class ProblemMapNode : public Node {
     }
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     const std::uint32_t branch = index_.find(search.key());
     if (branch != KeyIndex::none) {
       return search.descend(*branches_[branch], [&] { return text(branch); });

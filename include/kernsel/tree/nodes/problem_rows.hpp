@@ -20,7 +20,7 @@ class ProblemRowsNode : public Node {
     }
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     const std::uint64_t* key = search.key();
     const bool is_observed = search.observer != nullptr;
     for (const Row& row : rows_) {

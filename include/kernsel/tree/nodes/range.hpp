@@ -12,7 +12,7 @@ class RangeNode : public Node {
     in.allow_only(node, {"type", "fields", "entries", "keys", "repeats", "solutions"});
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     for (std::size_t entry = 0; entry < table_.size(); ++entry) {
       if (holds(table_.key(entry), search.key()) &&
           search.offer(*table_.solutions[entry], {0, 1, Origin::range})) {

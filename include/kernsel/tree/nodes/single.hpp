@@ -14,7 +14,7 @@ class SingleNode : public Node {
     origin_ = static_cast<Origin>(in.choice(node["origin"], "origin", origin_names));
   }
 
-  bool offer(Search& search) const override {
+  bool offer(TreeSearch& search) const override {
     return search.offer(*solution_, {0, origin_ == Origin::exact ? 1.0F : 0.0F, origin_});
   }
   void list(Listing& listing) const override { listing.hold({&solution_, 1}); }
