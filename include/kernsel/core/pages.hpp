@@ -2,8 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <new>
 
 #include <sys/mman.h>
+
+#include <kernsel/core/on_use.hpp>
 
 namespace kernsel::detail {
 
@@ -16,6 +20,22 @@ inline void commit_pages([[maybe_unused]] void* start, [[maybe_unused]] std::siz
   if (bytes >= 4 * page)
     ::madvise(static_cast<char*>(start) - offset, bytes + offset, MADV_POPULATE_WRITE);
 #endif
+}
+
+/// Uninitialised memory that is about to be filled. Page faults are most of what reading a large
+/// part costs, so from 1 MiB on this asks for huge pages.
+KERNSEL_ON_USE
+std::shared_ptr<char> memory_to_fill(std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  const std::size_t unit = bytes < huge_page / 2 ? alignof(std::max_align_t) : huge_page;
+  const std::size_t rounded = (bytes + unit - 1) / unit * unit;
+  const std::align_val_t alignment{unit};
+  auto* const start = static_cast<char*>(::operator new(rounded, alignment));
+#ifdef MADV_HUGEPAGE
+  if (unit == huge_page) ::madvise(start, rounded, MADV_HUGEPAGE);
+#endif
+  commit_pages(start, bytes);
+  return {start, [alignment](char* memory) { ::operator delete(memory, alignment); }};
 }
 
 }  // namespace kernsel::detail

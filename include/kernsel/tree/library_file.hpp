@@ -90,10 +90,10 @@ class LibraryFile : public PartSource {
       return bytes_.substr(start, size);
     }
     if (!file_) return arena.text(bytes_.substr(start, size));
-    char* const bytes = arena.allocate<char>(size);
-    commit_pages(bytes, size);
-    KERNSEL_TRY(file_->read(start, bytes, size));
-    return std::string_view(bytes, size);
+    const std::shared_ptr<char> bytes = memory_to_fill(size);
+    arena.keep(bytes);
+    KERNSEL_TRY(file_->read(start, bytes.get(), size));
+    return std::string_view(bytes.get(), size);
   }
 
   Result<Document> decode(const std::string& place, std::uint64_t start, std::uint64_t size,
