@@ -77,6 +77,7 @@ TEST(Learn, ACornerThatNoMeasurementReachesIsOutside) {
 
 TEST(Learn, RanksEverySolutionEvenThoseThatTheModelDoesNotScore) {
   std::vector<std::string> names;
+  names.reserve(120);
   for (int i = 0; i < 120; ++i) names.push_back(fmt::format("s{}", i));
   const TimingTable table = line_of(names, [&](std::int64_t n) {
     std::vector<double> times;

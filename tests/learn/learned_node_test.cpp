@@ -106,7 +106,7 @@ TEST(Formula, FollowsTheRulesOfArithmetic) {
 
 TEST(Formula, AMistakeIsNamed) {
   std::string deepest = "n";
-  for (int i = 0; i < 32; ++i) deepest = "1+1*min(9,1+1*" + deepest + ")";
+  for (int i = 0; i < 32; ++i) deepest = fmt::format("1+1*min(9,1+1*{})", deepest);
   EXPECT_TRUE(must(exceeds_four(deepest, 1)));
   const std::vector<std::pair<std::string, const char*>> mistakes{
       {"", "at the end"},

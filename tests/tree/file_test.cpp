@@ -28,7 +28,7 @@ TEST(LibraryFile, KeepsSolutionsAndDescribesNodes) {
 TEST(LibraryFile, KeepsEveryKernelName) {
   const std::string long_word(300, 'x');
   for (const std::string& name :
-       {std::string("a_bb_GSU1_c_GSU_d_e"), long_word + "_a_" + long_word}) {
+       {std::string("a_bb_GSU1_c_GSU_d_e"), fmt::format("{0}_a_{0}", long_word)}) {
     for (const std::string& kernel : {name, std::string("a_bb_c_GSU_d"), std::string("a_b"),
                                       std::string("bb_c"), long_word + "_a", std::string()}) {
       SolutionSpec solution(name);

@@ -54,6 +54,7 @@ inline std::vector<Feature> simple_features(const Samples& samples,
                                             const std::vector<std::string>& formulas) {
   constexpr std::size_t most_flags = 12;
   std::vector<Feature> features;
+  features.reserve(formulas.size());
   for (const std::string& formula : formulas) features.push_back({Feature::Form::formula, formula});
   const std::vector<std::string> sizes = samples.schema.names(Role::size);
   for (const std::string& size : sizes) features.push_back({Feature::Form::log, size});

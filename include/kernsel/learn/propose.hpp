@@ -18,9 +18,10 @@ inline std::int64_t size_between(std::int64_t a, std::int64_t b) {
   const auto [low, high] = std::minmax(a, b);
   if (low < 0 || low == high) return low;
   const std::int64_t step = std::gcd(low, high);
-  const double mean = std::sqrt(static_cast<double>(low / step) * static_cast<double>(high / step));
-  return std::clamp<std::int64_t>(std::llround(std::min(mean, 0x1p62)), low / step, high / step) *
-         step;
+  const std::int64_t fewest = low / step;
+  const std::int64_t most = high / step;
+  const double mean = std::sqrt(static_cast<double>(fewest) * static_cast<double>(most));
+  return std::clamp<std::int64_t>(std::llround(std::min(mean, 0x1p62)), fewest, most) * step;
 }
 
 /// Between two problems of one kind. An extra field follows a size that it equals in both, as a
