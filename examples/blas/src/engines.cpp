@@ -82,8 +82,8 @@ auto is_one_of(const std::array<Tile, Count>& tiles) {
   };
 }
 
-GemmEngine register_tiled(std::string name, const std::vector<int>& split_choices) {
-  return kernsel::engine<Gemm, Operands>(std::move(name))
+GemmEngine register_tiled(const std::string& name, const std::vector<int>& split_choices) {
+  return kernsel::engine<Gemm, Operands>(name)
       .knob("tile_m", {64, 128, 32})
       .knob("tile_n", {64, 128, 32, 16})
       .knob("vector", {4, 1})

@@ -45,10 +45,8 @@ bool vector_fits(const Rows& p, int vector) {
 }
 
 /// An engine whose first knob is the number of elements that a thread loads at once.
-auto vectorised(std::string name) {
-  return kernsel::engine<Rows, Tensors>(std::move(name))
-      .knob("vector", {4, 8, 1})
-      .applies_if(vector_fits);
+auto vectorised(const std::string& name) {
+  return kernsel::engine<Rows, Tensors>(name).knob("vector", {4, 8, 1}).applies_if(vector_fits);
 }
 
 /// The fewest threads that hold a row, its edge included, in a power of two.
