@@ -149,8 +149,8 @@ RowsEngine looped() {
 }
 
 /// Several blocks share a row, and meet in the workspace.
-RowsEngine shared_row(std::string name, decltype(kernels::multi_pass)* kernel) {
-  return vectorised(std::move(name))
+RowsEngine shared_row(const std::string& name, decltype(kernels::multi_pass)* kernel) {
+  return vectorised(name)
       .knob("threads", {256, 128, 512})
       .applies_if(spans_chunks)
       .needs([](const Rows& p, int vector, int threads) {
