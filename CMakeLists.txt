@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(kernsel VERSION 0.1.0 LANGUAGES CXX
+file(STRINGS include/kernsel/core/version.hpp kernsel_version REGEX "^#define KERNSEL_VERSION_")
+list(TRANSFORM kernsel_version REPLACE ".* " "")
+list(JOIN kernsel_version "." kernsel_version)
+project(kernsel VERSION ${kernsel_version} LANGUAGES CXX
         DESCRIPTION "Picks and launches the best GPU kernel for each problem and device")
 
 option(KERNSEL_BUILD_TOOL "Build the kernsel command" ${PROJECT_IS_TOP_LEVEL})

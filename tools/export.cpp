@@ -2,9 +2,9 @@
 #include <filesystem>
 #include <memory>
 
-#include <kernsel/core/file.hpp>
-#include <kernsel/formats/report.hpp>
-#include <kernsel/formats/tuning_export.hpp>
+#include <kernsel/core/detail/file.hpp>
+#include <kernsel/formats/detail/report.hpp>
+#include <kernsel/formats/detail/tuning_export.hpp>
 
 #include "library_argument.hpp"
 #include "problem_files.hpp"
@@ -12,7 +12,7 @@
 namespace kernsel::tool {
 namespace {
 
-using Fate = ExportedRow::Fate;
+using Fate = detail::ExportedRow::Fate;
 
 constexpr const char* export_details =
     "Each problem gets one solution that LIBRARY admits for it:\n"
@@ -33,16 +33,16 @@ void say(fmt::format_string<Args...> text, const Args&... args) {
              detail::terminal_text(fmt::vformat(text, fmt::make_format_args(args...))));
 }
 
-void list_fates(const std::vector<ExportedRow>& rows, TuningFormat format) {
+void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningFormat format) {
   std::map<Fate, std::size_t> counts;
-  std::map<std::string, const WorkloadRow*> by_key;
-  for (const ExportedRow& one : rows) {
+  std::map<std::string, const detail::WorkloadRow*> by_key;
+  for (const detail::ExportedRow& one : rows) {
     ++counts[one.fate];
     const GemmProblem& gemm = one.row.request.problem;
     if (one.fate == Fate::left_out) {
       say("left out {} (line {}): {}", gemm_text(gemm), one.row.line, one.note);
-    } else if (format == TuningFormat::hipblaslt_override) {
-      const WorkloadRow* rival =
+    } else if (format == detail::TuningFormat::hipblaslt_override) {
+      const detail::WorkloadRow* rival =
           by_key.try_emplace(detail::override_key(gemm), &one.row).first->second;
       if (rival->winner.index == one.row.winner.index) continue;
       say("hipBLASLt cannot tell {} from {}, and may give each the other's solution",
@@ -53,12 +53,12 @@ void list_fates(const std::vector<ExportedRow>& rows, TuningFormat format) {
       counts[Fate::carried], counts[Fate::extended], counts[Fate::picked], counts[Fate::left_out]);
 }
 
-std::string fates_csv(const std::vector<ExportedRow>& rows) {
+std::string fates_csv(const std::vector<detail::ExportedRow>& rows) {
   constexpr std::array<std::string_view, 5> names{"kept", "carried", "extended", "picked",
                                                   "left_out"};
-  TableWriter writer;
+  detail::TableWriter writer;
   writer.row("problem", "line", "fate", "old_index", "new_index", "note");
-  for (const ExportedRow& one : rows) {
+  for (const detail::ExportedRow& one : rows) {
     writer.cell(gemm_text(one.row.request.problem)).cell(one.row.line);
     writer.cell(names[static_cast<std::size_t>(one.fate)]);
     for (const auto& index :
@@ -93,10 +93,10 @@ struct ExportCommand {
                   library.path);
     }
     KERNSEL_ASSIGN(const auto target, library.selector(*gemms));
-    ExportOptions options;
+    detail::ExportOptions options;
     KERNSEL_ASSIGN(options.reading, files.options());
-    options.format =
-        format == "tunableop" ? TuningFormat::tunableop : TuningFormat::hipblaslt_override;
+    options.format = format == "tunableop" ? detail::TuningFormat::tunableop
+                                           : detail::TuningFormat::hipblaslt_override;
     if (extend) options.extend_within = within;
     if (!from.empty()) {
       const LibraryArgument old{from, target.device().name()};
@@ -107,11 +107,12 @@ struct ExportCommand {
       };
       KERNSEL_TRY(std::visit(bind, old_library));
     }
-    KERNSEL_ASSIGN(const TuningExport result,
-                   export_tuning({files.paths.begin(), files.paths.end()}, target, options));
+    KERNSEL_ASSIGN(
+        const detail::TuningExport result,
+        detail::export_tuning({files.paths.begin(), files.paths.end()}, target, options));
     list_fates(result.rows, options.format);
     if (!listing.empty()) KERNSEL_TRY(detail::replace_file(listing, fates_csv(result.rows)));
-    const std::vector<WorkloadRow> rows = result.written();
+    const std::vector<detail::WorkloadRow> rows = result.written();
     if (rows.empty()) return fail(ErrorCode::no_solution, "no problem is left to write");
     KERNSEL_ASSIGN(const std::string text, text_of(rows, result.build, options.format));
     if (!output.empty()) return detail::replace_file(output, text);
@@ -133,20 +134,20 @@ struct ExportCommand {
     return {};
   }
 
-  Result<std::string> text_of(const std::vector<WorkloadRow>& rows, TuningBuild build,
-                              TuningFormat chosen) const {
+  Result<std::string> text_of(const std::vector<detail::WorkloadRow>& rows,
+                              detail::TuningBuild build, detail::TuningFormat chosen) const {
     if (!like.empty()) {
-      KERNSEL_ASSIGN(build, read_tuning_build(like));
+      KERNSEL_ASSIGN(build, detail::read_tuning_build(like));
     }
     const bool stale = !from.empty() && like.empty();
-    if (chosen == TuningFormat::tunableop) {
+    if (chosen == detail::TuningFormat::tunableop) {
       if (stale || build.validators.empty()) {
         say("{}, and PyTorch will ignore the file until they are its own; give --like a results "
             "file that it wrote",
             build.validators.empty() ? "there are no Validator lines"
                                      : "the Validator lines are the old ones");
       }
-      return tunableop_results_text(rows, build);
+      return detail::tunableop_results_text(rows, build);
     }
     if (stale) build.git_version.reset();
     if (!git_version.empty()) build.git_version = git_version;
@@ -155,7 +156,7 @@ struct ExportCommand {
           "file "
           "without --git-version, or --like an override file that they wrote");
     }
-    return hipblaslt_override_text(rows, build);
+    return detail::hipblaslt_override_text(rows, build);
   }
 };
 

@@ -50,7 +50,7 @@ struct Training {
          &model,
          "Default: chosen by cross-validation",
          false,
-         {model_names.begin(), model_names.end()}},
+         {detail::model_names.begin(), detail::model_names.end()}},
         {"--feature", &features, "A further input for the models, such as 'ceil(m/128)*n'"},
         {"--seed", &seed, "The same timings and seed give the same file"},
         {"--threads", &threads, "Default: one for each core"},
@@ -68,8 +68,8 @@ struct Training {
     if (threads < 0) return fail(ErrorCode::invalid_value, "--threads must not be negative");
     LearnOptions result{
         keep, {}, {}, static_cast<std::uint64_t>(seed), static_cast<std::size_t>(threads)};
-    for (std::size_t i = 0; i < model_names.size(); ++i) {
-      if (model == model_names[i]) result.model = static_cast<Model>(i);
+    for (std::size_t i = 0; i < detail::model_names.size(); ++i) {
+      if (model == detail::model_names[i]) result.model = static_cast<Model>(i);
     }
     // Lists are split at commas, also at the one in `min(m, n)`.
     std::ptrdiff_t open = 0;
@@ -181,7 +181,7 @@ Status print_proposals(const TimingTable& table, std::size_t count, const std::s
     for (const auto& row : rows) candidates.push_back(row.request.problem);
   }
   KERNSEL_ASSIGN(const auto proposed, propose_problems(table, count, candidates));
-  TableWriter writer;
+  detail::TableWriter writer;
   for (const Field& field : table.schema.fields) writer.cell(field.name);
   writer.end_row();
   for (const AnyProblem& problem : proposed) {

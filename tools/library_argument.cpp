@@ -1,6 +1,6 @@
 #include "library_argument.hpp"
 
-#include <kernsel/formats/open_library.hpp>
+#include <kernsel/formats/read_library.hpp>
 
 namespace kernsel::tool {
 

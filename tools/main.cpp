@@ -45,7 +45,8 @@ void add_command(CLI::App& parent, const Command& command, Status& status) {
 
 Status run(int argc, char** argv) {
   CLI::App app("Picks the best kernel for each problem and device.", "kernsel");
-  app.set_version_flag("--version", "kernsel " KERNSEL_VERSION);
+  app.set_version_flag("--version", fmt::format("kernsel {}.{}.{}", KERNSEL_VERSION_MAJOR,
+                                                KERNSEL_VERSION_MINOR, KERNSEL_VERSION_PATCH));
   app.require_subcommand(0, 1);
   app.footer("Run 'kernsel COMMAND --help' for a command's arguments and examples.");
   Status status;

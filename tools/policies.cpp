@@ -6,7 +6,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <kernsel/dispatch/configuration.hpp>
+#include <kernsel/dispatch/detail/configuration.hpp>
 #include <kernsel/formats/override_file.hpp>
 #include <kernsel/policy/info.hpp>
 

@@ -51,10 +51,10 @@ Result<std::vector<ProblemRow<AnyProblem>>> ProblemFiles::rows(const Schema& sch
   return all;
 }
 
-Result<Request<AnyProblem>> ProblemFiles::request(const Schema& schema,
-                                                  const std::vector<NamedCell>& cells) const {
+Result<Request<AnyProblem>> ProblemFiles::request(
+    const Schema& schema, const std::vector<detail::NamedCell>& cells) const {
   KERNSEL_ASSIGN(const WorkloadOptions reading, options());
-  return problem_request(schema, cells, reading);
+  return detail::problem_request(schema, cells, reading);
 }
 
 Result<Workload<AnyProblem>> ProblemFiles::workload(const Schema& schema) const {

@@ -20,8 +20,8 @@ struct ProblemFiles {
   [[nodiscard]] Result<std::vector<ProblemRow<AnyProblem>>> rows(const Schema& schema) const;
 
   /// One request from flags, such as `{{"m", "64"}, {"a_type", "f16"}, ...}`.
-  [[nodiscard]] Result<Request<AnyProblem>> request(const Schema& schema,
-                                                    const std::vector<NamedCell>& cells) const;
+  [[nodiscard]] Result<Request<AnyProblem>> request(
+      const Schema& schema, const std::vector<detail::NamedCell>& cells) const;
 
   /// The distinct problems, heaviest first. A table that needs `--layout` is an error without it.
   [[nodiscard]] Result<Workload<AnyProblem>> workload(const Schema& schema) const;

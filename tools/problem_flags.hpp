@@ -23,7 +23,7 @@ class ProblemFlags {
   }
 
   [[nodiscard]] Result<std::vector<ProblemRow<AnyProblem>>> rows(const Schema& schema) const {
-    std::vector<NamedCell> cells;
+    std::vector<detail::NamedCell> cells;
     for (std::size_t i = 0; i < flags.size(); ++i) {
       if (!values_[i].empty()) cells.emplace_back(flags[i].column, values_[i]);
     }

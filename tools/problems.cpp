@@ -69,7 +69,7 @@ Command problems_command() {
   command.run = [options]() -> Status {
     KERNSEL_ASSIGN(const auto workload, options->files.gemm_workload());
     if (options->format == "json") print_json(workload);
-    if (options->format == "csv") fmt::print("{}", workload_csv(workload));
+    if (options->format == "csv") fmt::print("{}", detail::workload_csv(workload));
     if (options->format == "table") print_table(workload);
     return {};
   };

@@ -1,11 +1,11 @@
 #include <fstream>
 #include <memory>
 
-#include <kernsel/core/file.hpp>
-#include <kernsel/formats/diff_report.hpp>
-#include <kernsel/formats/report_html.hpp>
-#include <kernsel/formats/report_json.hpp>
-#include <kernsel/formats/timing_report.hpp>
+#include <kernsel/core/detail/file.hpp>
+#include <kernsel/formats/detail/diff_report.hpp>
+#include <kernsel/formats/detail/report_html.hpp>
+#include <kernsel/formats/detail/report_json.hpp>
+#include <kernsel/formats/detail/timing_report.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 
 #include "library_argument.hpp"
@@ -28,19 +28,19 @@ struct ReportOutput {
                          {"table", "csv", "json"}});
   }
 
-  Status show(const Report& report, const std::vector<std::string>& inputs) const {
+  Status show(const detail::Report& report, const std::vector<std::string>& inputs) const {
     for (const std::string& input : inputs) {
       if (!same_file(page, input)) continue;
       return fail(ErrorCode::invalid_value, "{}: the page would replace an input", page);
     }
-    if (!page.empty()) KERNSEL_TRY(detail::replace_file(page, report_html(report)));
+    if (!page.empty()) KERNSEL_TRY(detail::replace_file(page, detail::report_html(report)));
     if (format != "table") {
-      fmt::print("{}", format == "csv" ? report_csv(report) : report_json(report));
+      fmt::print("{}", format == "csv" ? detail::report_csv(report) : detail::report_json(report));
     } else if (page.empty()) {
       fmt::print("{}\nAdd -o report.html for a page with plots and every row.\n",
-                 report_text(report));
+                 detail::report_text(report));
     } else {
-      fmt::print("{}\nWrote {}\n", report_text(report), page);
+      fmt::print("{}\nWrote {}\n", detail::report_text(report), page);
     }
     return {};
   }
@@ -88,20 +88,20 @@ struct ReportOptions {
   std::vector<std::string> axes;
   bool borrow = false;
 
-  Result<Report> of_library() const {
+  Result<detail::Report> of_library() const {
     const LibraryArgument argument{store.path, store.device, borrow};
-    const auto cover = [&](const auto& library) -> Result<Report> {
+    const auto cover = [&](const auto& library) -> Result<detail::Report> {
       KERNSEL_ASSIGN(const auto selector, argument.selector(library));
       KERNSEL_ASSIGN(const auto workload, workload_for(library, files));
       const std::string name = selector_name(store.path, selector.device());
-      return coverage_report(selector, workload, workload_name(files.paths) + " with " + name,
-                             axes);
+      return detail::coverage_report(selector, workload,
+                                     workload_name(files.paths) + " with " + name, axes);
     };
     KERNSEL_ASSIGN(const OpenedLibrary opened, argument.open());
     return std::visit(cover, opened);
   }
 
-  Result<Report> of_store() const {
+  Result<detail::Report> of_store() const {
     KERNSEL_ASSIGN(const ResultsStore results, store.open());
     KERNSEL_ASSIGN(const auto scopes, store.scopes(results));
     if (scopes.empty()) return fail(ErrorCode::not_found, "{} holds no measurements", store.path);
@@ -111,10 +111,10 @@ struct ReportOptions {
                   store.path, scopes_text(scopes));
     }
     KERNSEL_ASSIGN(const TimingTable table, results.timing_table(scopes[0]));
-    return timing_report(table, file_name(store.path) + ": " + scope_text(scopes[0]), axes);
+    return detail::timing_report(table, file_name(store.path) + ": " + scope_text(scopes[0]), axes);
   }
 
-  Result<Report> report() const {
+  Result<detail::Report> report() const {
     if (!files.paths.empty()) return of_library();
     const std::string start = first_bytes(store.path);
     if (detail::starts_with(start, "SQLite format")) return of_store();
@@ -126,7 +126,7 @@ struct ReportOptions {
                   store.path);
     }
     KERNSEL_ASSIGN(const TimingTable table, read_timing_table(store.path, kinds));
-    return timing_report(table, file_name(store.path), axes);
+    return detail::timing_report(table, file_name(store.path), axes);
   }
 };
 
@@ -136,7 +136,7 @@ struct DiffOptions {
   ProblemFiles files;
   ReportOutput output;
 
-  Result<Report> report() {
+  Result<detail::Report> report() {
     if (after.device.empty()) after.device = before.device;
     after.borrow = before.borrow;
     KERNSEL_ASSIGN(const OpenedLibrary old_library, before.open());
@@ -145,15 +145,15 @@ struct DiffOptions {
       return fail(ErrorCode::invalid_value, "{} and {} are for different types of problem",
                   before.path, after.path);
     }
-    const auto compare = [&](const auto& library) -> Result<Report> {
+    const auto compare = [&](const auto& library) -> Result<detail::Report> {
       using Same = std::decay_t<decltype(library)>;
       KERNSEL_ASSIGN(const auto first, before.selector(library));
       KERNSEL_ASSIGN(const auto second, after.selector(std::get<Same>(new_library)));
       KERNSEL_ASSIGN(const auto workload, workload_for(library, files));
-      return diff_report(first, second, workload,
-                         fmt::format("{}: from {} to {}", workload_name(files.paths),
-                                     selector_name(before.path, first.device()),
-                                     selector_name(after.path, second.device())));
+      return detail::diff_report(first, second, workload,
+                                 fmt::format("{}: from {} to {}", workload_name(files.paths),
+                                             selector_name(before.path, first.device()),
+                                             selector_name(after.path, second.device())));
     };
     return std::visit(compare, old_library);
   }
@@ -196,7 +196,7 @@ Command report_command() {
   command.arguments.push_back(
       {"--axes", &options->axes, "The two sizes of the maps; by default those that vary most"});
   command.run = [options]() -> Status {
-    KERNSEL_ASSIGN(const Report report, options->report());
+    KERNSEL_ASSIGN(const detail::Report report, options->report());
     std::vector<std::string> inputs = options->files.paths;
     inputs.push_back(options->store.path);
     return options->output.show(report, inputs);
@@ -222,7 +222,7 @@ Command diff_command() {
   options->files.add_arguments(command.arguments, "WORKLOAD", required);
   options->output.add_arguments(command.arguments);
   command.run = [options]() -> Status {
-    KERNSEL_ASSIGN(const Report report, options->report());
+    KERNSEL_ASSIGN(const detail::Report report, options->report());
     std::vector<std::string> inputs = options->files.paths;
     inputs.insert(inputs.end(), {options->before.path, options->after.path});
     return options->output.show(report, inputs);

@@ -4,8 +4,8 @@
 
 #include <zlib.h>
 
-#include <kernsel/core/file.hpp>
-#include <kernsel/formats/standard_folds.hpp>
+#include <kernsel/core/detail/file.hpp>
+#include <kernsel/formats/detail/standard_folds.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 
 #include "store_choice.hpp"
@@ -34,7 +34,7 @@ Status print_summary(const ResultsStore& store, const ResultsScope& scope) {
 
 Status print_entries(const ResultsStore& store, const ResultsScope& scope, bool only_winners) {
   KERNSEL_ASSIGN(const TimingTable table, store.timing_table(scope));
-  TableWriter writer;
+  detail::TableWriter writer;
   for (const AnyProblem& problem : table.problems) {
     KERNSEL_ASSIGN(const auto winner, store.winner(scope, problem));
     KERNSEL_ASSIGN(const auto entries, store.measurements(scope, problem));

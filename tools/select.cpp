@@ -96,7 +96,7 @@ Status answer_rows(const Library<Problem>& library, const Rows& rows,
   for (const auto& row : rows) {
     const Request<Problem> request = typed<Problem>(row.request);
     Answer& answer = answers.emplace_back();
-    answer.problem = problem_text(library.schema(), row.request.problem);
+    answer.problem = detail::problem_text(library.schema(), row.request.problem);
     KERNSEL_ASSIGN(answer.selections, selections(selector, request, arguments));
     if (answer.selections.empty() && arguments.format == "table") {
       KERNSEL_ASSIGN(const Explanation explanation, selector.explain(request));

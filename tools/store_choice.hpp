@@ -68,7 +68,7 @@ struct StoreChoice {
            !std::is_permutation(fields.begin(), fields.end(), names.begin(), names.end()))) {
         continue;
       }
-      if (!engines.empty()) keep_engines(scope);
+      if (!engines.empty()) KERNSEL_TRY(keep_engines(scope));
       if (!scope.engines.empty()) chosen.push_back(std::move(scope));
     }
     if (!chosen.empty() || all.empty()) return chosen;
@@ -86,15 +86,23 @@ struct StoreChoice {
            (wanted.chip_id == 0 || wanted.chip_id == stored.chip_id);
   }
 
-  void keep_engines(ResultsScope& scope) const {
+  Status keep_engines(ResultsScope& scope) const {
     const auto stored = std::exchange(scope.engines, {});
     for (const std::string& engine : engines) {
       const std::size_t equals = engine.find('=');
+      std::optional<std::int64_t> version;
+      if (equals != std::string::npos) {
+        version = detail::parse_integer(std::string_view(engine).substr(equals + 1));
+        if (!version || *version != static_cast<std::uint32_t>(*version)) {
+          return fail(ErrorCode::invalid_value,
+                      "--engine {}: a version is a whole number, such as 2", engine);
+        }
+      }
       const auto found = stored.find(engine.substr(0, equals));
       if (found == stored.end()) continue;
-      scope.engines[found->first] =
-          equals == std::string::npos ? found->second : engine.substr(equals + 1);
+      scope.engines[found->first] = static_cast<std::uint32_t>(version.value_or(found->second));
     }
+    return {};
   }
 };
 

@@ -7,8 +7,8 @@
 
 #include <kernsel/formats/timing_table_csv.hpp>
 #include <kernsel/gemm/gemm.hpp>
+#include <kernsel/learn/detail/samples.hpp>
 #include <kernsel/learn/quality.hpp>
-#include <kernsel/learn/samples.hpp>
 #include <kernsel/tree/builder.hpp>
 #include <kernsel/tree/selector.hpp>
 
@@ -22,8 +22,8 @@ using detail::learning::Samples;
 /// In the order of `names`, which is sorted.
 Result<std::vector<GemmKernel>> read_tiles(const std::string& path,
                                            const std::vector<std::string>& names) {
-  KERNSEL_ASSIGN(auto rows,
-                 TableReader::open(path, {"variant", "knob_tile_m", "knob_tile_n", "knob_tile_k"}));
+  KERNSEL_ASSIGN(auto rows, detail::TableReader::open(
+                                path, {"variant", "knob_tile_m", "knob_tile_n", "knob_tile_k"}));
   const std::array sides{std::pair(*rows.find("knob_tile_m"), &GemmKernel::tile_m),
                          std::pair(*rows.find("knob_tile_n"), &GemmKernel::tile_n),
                          std::pair(*rows.find("knob_tile_k"), &GemmKernel::tile_k)};

@@ -57,7 +57,7 @@ Status survive_bad_kernels() {
       faulty("right", [](auto&, auto&, auto) {})};
   TuneOptions options;
   options.compare = compare_on_gpu();
-  options.hang_seconds = 2;
+  options.hang_time = kernsel::Seconds(2);
   const auto make_runtime = [] { return hip_runtime(); };
   KERNSEL_ASSIGN(auto tuner,
                  make_isolated_tuner(make_runtime, engines, products::make_args, options));

@@ -28,8 +28,9 @@ kernsel::Status tune(const std::vector<kernsel::Engine<Problem, Args>>& engines,
   options.cache_mode = kernsel::CacheMode::cold;
   options.compare = comparer();
   options.progress = [shown = 0.0](const kernsel::TuneProgress& progress) mutable {
-    if (progress.seconds < shown + 10 && progress.problems_done < progress.problem_count) return;
-    shown = progress.seconds;
+    if (progress.elapsed.count() < shown + 10 && progress.problems_done < progress.problem_count)
+      return;
+    shown = progress.elapsed.count();
     fmt::print(stderr, "{}\n", progress.line());
   };
   KERNSEL_ASSIGN(const auto problems, kernsel::read_problems<Problem>(shapes));

@@ -91,9 +91,9 @@ kernsel::TuneOptions with_progress() {
   options.progress = [shown = -1.0](const kernsel::TuneProgress& progress) mutable {
     if (progress.problems_done == progress.problem_count) {
       fmt::print(stderr, "\r\033[K");
-    } else if (progress.seconds - shown > 0.2) {
+    } else if (progress.elapsed.count() - shown > 0.2) {
       fmt::print(stderr, "\r   {}\033[K", progress.line());
-      shown = progress.seconds;
+      shown = progress.elapsed.count();
     }
   };
   return options;
@@ -186,7 +186,7 @@ Status dispatch_unseen(const Dispatcher& matmul, const std::vector<Matmul>& shap
   fmt::print("   {:<17}{:<46}{:>9}{:>9}\n", "m x n x k", "pick", "origin", "of best");
   for (std::size_t i = 0; i < shapes.size(); ++i) {
     KERNSEL_TRY(launch_and_check(matmul, shapes[i], stream));
-    KERNSEL_ASSIGN(const kernsel::Pick pick, matmul.select(shapes[i]));
+    KERNSEL_ASSIGN(const kernsel::Pick pick, matmul.find_best_solution(shapes[i]));
     picks.push_back(fraction_of_best(survey.problems[i], pick.solution));
     defaults.push_back(fraction_of_best(survey.problems[i], default_solution()));
     if (i >= 5) continue;

@@ -140,7 +140,7 @@ Status launch_and_check(const RowSums& row_sum, const RowSum& problem, hipStream
   Case test{problem};
   KERNSEL_TRY(test.fill(*row_sum.runtime(), stream, 0));
   KERNSEL_TRY(row_sum(problem, test.args(), stream));
-  KERNSEL_ASSIGN(const kernsel::Pick pick, row_sum.select(problem));
+  KERNSEL_ASSIGN(const kernsel::Pick pick, row_sum.find_best_solution(problem));
   return test.check(*row_sum.runtime(), stream, pick.solution);
 }
 

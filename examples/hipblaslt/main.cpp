@@ -3,8 +3,8 @@
 
 #include <cstdio>
 
-#include <kernsel/formats/open_library.hpp>
 #include <kernsel/formats/problem_list.hpp>
+#include <kernsel/formats/read_library.hpp>
 #include <kernsel/formats/workload_text.hpp>
 #include <kernsel/runtime/hip_device.hpp>
 
@@ -17,7 +17,7 @@ using kernsel::ErrorCode;
 using kernsel::GemmProblem;
 
 kernsel::Status run(hipblasLtHandle_t handle, const char* library_path, const char* problems_path) {
-  KERNSEL_ASSIGN(const auto library, kernsel::open_library<GemmProblem>(library_path));
+  KERNSEL_ASSIGN(const auto library, kernsel::read_library<GemmProblem>(library_path));
   KERNSEL_ASSIGN(const kernsel::Device device, kernsel::hip_device(0));
   KernselHeuristic heuristic(handle, {library, device});
 
@@ -27,7 +27,7 @@ kernsel::Status run(hipblasLtHandle_t handle, const char* library_path, const ch
   int passed_over = 0;
   for (const auto& row : rows) {
     const auto matmul = Matmul::of(row.request.problem);
-    auto result = heuristic.select(row.request);
+    auto result = heuristic.find_best_solution(row.request);
     if (!result && result.error().code() != ErrorCode::no_solution) return fail(result.error());
     if (!result || !matmul) {
       ++passed_over;

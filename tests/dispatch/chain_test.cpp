@@ -62,8 +62,9 @@ TEST(Chain, FailuresNeverStopTheRestAndLaterPoliciesAreNotAsked) {
 }
 
 TEST(Chain, ThereIsNoHiddenFallback) {
-  EXPECT_THAT(error_of(abc(in_order({})).select(sum(1))), mentions("the policy order is empty"));
-  EXPECT_THAT(error_of(abc(in_order({"kernsel::Library"})).select(sum(1))),
+  EXPECT_THAT(error_of(abc(in_order({})).find_best_solution(sum(1))),
+              mentions("the policy order is empty"));
+  EXPECT_THAT(error_of(abc(in_order({"kernsel::Library"})).find_best_solution(sum(1))),
               mentions("declined: none is loaded"));
 }
 
@@ -138,7 +139,8 @@ TEST(StaticOrdering, ReportsAnUnknownEngineAndDeclinesWhenNoneIsLeft) {
   EXPECT_THAT(ranked(abc(options), sum(1)), ElementsAre("A"));
   EXPECT_THAT(abc(options).warnings(), ElementsAre(mentions("engine order", "'Typo'")));
   options.engine_order = {"Typo"};
-  EXPECT_THAT(error_of(abc(options).select(sum(1))), mentions("declined", "names none"));
+  EXPECT_THAT(error_of(abc(options).find_best_solution(sum(1))),
+              mentions("declined", "names none"));
 }
 
 TEST(Filters, OfTheOptionsAndTheRequestAccumulate) {

@@ -51,7 +51,7 @@ TEST(HostRuntime, TimesWorkAndPassesOnItsFailure) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
     return {};
   };
-  EXPECT_GE(must(timer->time(nullptr, nap, {true})).microseconds, 2000);
+  EXPECT_GE(must(timer->time(nullptr, nap, {CacheMode::cold})).time_us, 2000);
   const auto refuse = []() -> Status { return fail(ErrorCode::refused, "no"); };
   EXPECT_EQ(error_of(timer->time(nullptr, refuse, {})), "no");
 }

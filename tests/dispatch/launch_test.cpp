@@ -8,7 +8,7 @@ TEST(Launch, UsesTheFirstEnginesDefaultWhenNothingIsTuned) {
   must(dispatcher(sum(8), &probe, nullptr));
   EXPECT_EQ(probe.ran, "tiled");
   EXPECT_EQ(probe.block, 64);
-  EXPECT_EQ(must(dispatcher.select(sum(8))).origin, Origin::fallback);
+  EXPECT_EQ(must(dispatcher.find_best_solution(sum(8))).origin, Origin::fallback);
 }
 
 TEST(Launch, AnotherSettingStandsInForADefaultThatDoesNotApply) {
@@ -101,11 +101,11 @@ TEST(Launch, ASolutionThatCannotBePreparedIsTriedOnceAndPassedOver) {
 TEST(Launch, RunsASolutionByNameOnlyIfItIsAdmitted) {
   const auto dispatcher = on_host({tiled(), split()});
   Probe probe;
-  must(dispatcher.run("tiled[ block = 8 ]", {sum(8)}, &probe, nullptr));
+  must(dispatcher.launch("tiled[ block = 8 ]", {sum(8)}, &probe, nullptr));
   EXPECT_EQ(probe.block, 8);
-  EXPECT_THAT(error_of(dispatcher.run("split", {sum(8)}, &probe, nullptr, Workspace{})),
+  EXPECT_THAT(error_of(dispatcher.launch("split", {sum(8)}, &probe, nullptr, Workspace{})),
               mentions("split needs 800 bytes"));
-  EXPECT_THAT(error_of(dispatcher.run("tilde", {sum(8)}, &probe, nullptr)),
+  EXPECT_THAT(error_of(dispatcher.launch("tilde", {sum(8)}, &probe, nullptr)),
               mentions("did you mean 'tiled'"));
 }
 
@@ -114,7 +114,7 @@ TEST(Launch, EnginesWithOneNameAreAnErrorEverywhere) {
   Probe probe;
   EXPECT_THAT(error_of(dispatcher.status()), mentions("'twin'", "same id"));
   EXPECT_EQ(error_of(dispatcher(sum(1), &probe, nullptr)), error_of(dispatcher.status()));
-  EXPECT_EQ(error_of(dispatcher.select(sum(1))), error_of(dispatcher.status()));
+  EXPECT_EQ(error_of(dispatcher.find_best_solution(sum(1))), error_of(dispatcher.status()));
 }
 
 }  // namespace kernsel::test

@@ -41,7 +41,7 @@ TEST(UseLibrary, StaleEntriesAreSkippedOneByOneAndReported) {
   solutions.emplace_back("tiled[block=8]").engine_version = 2;
   auto dispatcher = on_host({plain("simple"), tiled(2)});
   must(dispatcher.use(ranking(solutions)));
-  EXPECT_EQ(must(dispatcher.select(sum(8))).solution, "tiled[block=8]");
+  EXPECT_EQ(must(dispatcher.find_best_solution(sum(8))).solution, "tiled[block=8]");
   EXPECT_THAT(dispatcher.warnings(), Contains(mentions("gone is stale")));
   EXPECT_THAT(dispatcher.warnings(), Contains(mentions("tiled[block=32]", "version 1", "at 2")));
 }

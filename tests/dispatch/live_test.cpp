@@ -21,7 +21,8 @@ class Live : public ::testing::Test {
     return dispatcher;
   }
 
-  std::shared_ptr<TestRuntime> runtime = std::make_shared<TestRuntime>(host_runtime(1));
+  std::shared_ptr<kernsel::testing::TestRuntime> runtime =
+      std::make_shared<kernsel::testing::TestRuntime>(host_runtime(1));
   DispatchOptions options;
   std::function<std::string()> winner = [] { return "tiled[block=8]"; };
   std::vector<std::int64_t> tuned;
@@ -33,7 +34,7 @@ TEST_F(Live, TunesEachMissOnceAndLaunchesTheWinner) {
   for (const int rows : {1, 2, 1, 2, 3}) EXPECT_EQ(launched(dispatcher, {sum(rows)}), "tiled");
   EXPECT_THAT(tuned, ElementsAre(1, 2, 3));
   EXPECT_EQ(dispatcher.counters()[Origin::exact], 5U);
-  EXPECT_EQ(must(dispatcher.select(sum(1))).policy, pins_policy_name);
+  EXPECT_EQ(must(dispatcher.find_best_solution(sum(1))).policy, pins_policy_name);
 }
 
 TEST_F(Live, TheThreeSwitchesAreIndependent) {
@@ -44,7 +45,8 @@ TEST_F(Live, TheThreeSwitchesAreIndependent) {
     tuned.clear();
     auto dispatcher = make();
     must(dispatcher.pin(sum(1), "split"));
-    EXPECT_EQ(must(dispatcher.select(sum(1))).solution, options.use_results ? "split" : "simple");
+    EXPECT_EQ(must(dispatcher.find_best_solution(sum(1))).solution,
+              options.use_results ? "split" : "simple");
     EXPECT_EQ(launched(dispatcher, {sum(2)}),
               options.use_results && options.tune_on_miss ? "tiled" : "simple");
     EXPECT_EQ(dispatcher.misses().size(), options.record_misses ? 1U : 0U);
@@ -130,7 +132,7 @@ TEST_F(Live, ADeterministicRequestNeverGetsAnAtomicKernel) {
   for (const int rows : {1, 2, 1, 2}) {
     EXPECT_EQ(launched(dispatcher, {sum(rows)}), "split");
     EXPECT_EQ(launched(dispatcher, {sum(rows), limits}), "simple");
-    EXPECT_THAT(error_of(dispatcher.run("split", {sum(rows), limits}, &probe, nullptr)),
+    EXPECT_THAT(error_of(dispatcher.launch("split", {sum(rows), limits}, &probe, nullptr)),
                 mentions("nondeterministic"));
   }
 }
@@ -173,7 +175,8 @@ TEST(LaunchProperty, ALaunchRunsWhatSelectNamesThroughEvictionAndChange) {
     Probe probe;
     must(dispatcher(request, &probe, nullptr));
     const std::string knobs = probe.ran == "tiled" ? fmt::format("[block={}]", probe.block) : "";
-    ASSERT_EQ(std::string(probe.ran) + knobs, must(dispatcher.select(request)).solution) << step;
+    ASSERT_EQ(std::string(probe.ran) + knobs, must(dispatcher.find_best_solution(request)).solution)
+        << step;
   }
 }
 

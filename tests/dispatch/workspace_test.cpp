@@ -11,7 +11,8 @@ class OwnWorkspace : public ::testing::Test {
     return probe.workspace;
   }
 
-  std::shared_ptr<TestRuntime> runtime = std::make_shared<TestRuntime>(host_runtime(1));
+  std::shared_ptr<kernsel::testing::TestRuntime> runtime =
+      std::make_shared<kernsel::testing::TestRuntime>(host_runtime(1));
   OwnedStream stream = must(runtime->create_stream());
   SumDispatcher dispatcher{runtime, {split(), plain("simple")}};
 };
@@ -68,7 +69,7 @@ TEST_F(OwnWorkspace, StaysWithTheGraphThatCapturedIt) {
 }
 
 TEST_F(OwnWorkspace, ThatCannotBeAllocatedLetsTheNextSolutionRun) {
-  must(dispatcher.select(sum(8)));
+  must(dispatcher.find_best_solution(sum(8)));
   runtime->fail_call(2);
   EXPECT_EQ(launched(dispatcher, {sum(8)}, stream), "simple");
   EXPECT_THAT(dispatcher.warnings(), ElementsAre(mentions("split", "allocate was made to fail")));
@@ -77,14 +78,14 @@ TEST_F(OwnWorkspace, ThatCannotBeAllocatedLetsTheNextSolutionRun) {
 
 TEST(RuntimeFailure, EachCallThatFailsComesBackAsAnErrorAndLeavesTheDispatcherUsable) {
   for (std::int64_t failing = 0;; ++failing) {
-    const auto runtime = std::make_shared<TestRuntime>(host_runtime(1));
+    const auto runtime = std::make_shared<kernsel::testing::TestRuntime>(host_runtime(1));
     const SumDispatcher dispatcher(runtime, {split()});
     Probe probe;
     const auto use_it = [&]() -> Status {
       KERNSEL_TRY(dispatcher.prepare({sum(2)}, nullptr));
       KERNSEL_TRY(dispatcher(sum(8), &probe, nullptr));
       KERNSEL_TRY(dispatcher(sum(8), &probe, nullptr));
-      return dispatcher.run("split", {sum(32)}, &probe, nullptr);
+      return dispatcher.launch("split", {sum(32)}, &probe, nullptr);
     };
     runtime->fail_call(failing);
     const Status status = use_it();

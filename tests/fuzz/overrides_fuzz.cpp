@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include <kernsel/formats/override_file.hpp>
-#include <kernsel/policy/config.hpp>
+#include <kernsel/policy/detail/config.hpp>
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace kernsel;

@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include <kernsel/formats/tuning_files.hpp>
+#include <kernsel/formats/detail/tuning_files.hpp>
 #include <kernsel/formats/workload.hpp>
 #include <kernsel/formats/workload_text.hpp>
 
@@ -8,17 +8,17 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace kernsel;
   const auto source = TextSource::memory({reinterpret_cast<const char*>(data), size});
   const WorkloadOptions options{size % 2 == 0 ? Layout::blas : Layout::row_major};
-  TuningBuild build;
-  (void)for_each_workload_row(source, options, [&](const WorkloadRow& row) {
+  detail::TuningBuild build;
+  (void)detail::for_each_workload_row(source, options, [&](const detail::WorkloadRow& row) {
     build.imitate(row);
-    (void)tunableop_results_text({row}, build);
-    (void)hipblaslt_override_text({row}, build);
+    (void)detail::tunableop_results_text({row}, build);
+    (void)detail::hipblaslt_override_text({row}, build);
   });
   (void)read_problem_list({"", {{"m"}, {"n"}, {"k"}, {"trans_a", Role::kind}}}, source);
   const auto workload = read_workload({source}, options);
   if (!workload) return 0;
   // What kernsel lists, it must read back.
-  const std::string csv = workload_csv(*workload);
+  const std::string csv = detail::workload_csv(*workload);
   const auto rows = read_gemm_list(TextSource::memory(csv));
   if (!rows || rows->size() != workload->entries.size()) std::abort();
   return 0;

@@ -36,7 +36,7 @@ TEST_F(HipRuntime, SeesACapture) {
 
 TEST_F(HipRuntime, AColdSampleOverwritesTheLastLevelCacheToo) {
   const auto timer = must(must(hip_runtime(1))->create_timer());
-  EXPECT_EQ(must(timer->time(nullptr, [] { return Status(); }, {true})).microseconds, 250);
+  EXPECT_EQ(must(timer->time(nullptr, [] { return Status(); }, {CacheMode::cold})).time_us, 250);
   EXPECT_GE(fake.last_fill, 256U << 20U);
 }
 
@@ -67,8 +67,8 @@ TEST_F(HipRuntime, EachCallThatFailsComesBackAsAnErrorWithNothingLeaked) {
     KERNSEL_TRY(runtime->is_capturing(stream));
     KERNSEL_TRY(runtime->copy(buffer.data(), "12345678", 8, stream));
     KERNSEL_ASSIGN(const auto timer, runtime->create_timer());
-    KERNSEL_TRY(
-        timer->time(stream, [&] { return runtime->fill(buffer.data(), 0, 8, stream); }, {true}));
+    KERNSEL_TRY(timer->time(stream, [&] { return runtime->fill(buffer.data(), 0, 8, stream); },
+                            {CacheMode::cold}));
     return runtime->synchronize(stream);
   };
   int errors = 0;

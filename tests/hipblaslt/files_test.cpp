@@ -8,10 +8,10 @@ TEST(DatFiles, OnlyThePartsReachedAreRead) {
   const std::string tuned = contents_of(folder.path("tuned.dat"));
   std::filesystem::remove(folder.path("tuned.dat"));
   for (const std::string& path : {master, folder.path()}) {
-    EXPECT_THAT(top(selector_on(open_library<GemmProblem>(path), true), gemm(8, 8, 8), 5),
+    EXPECT_THAT(top(selector_on(read_library<GemmProblem>(path), true), gemm(8, 8, 8), 5),
                 ElementsAre(10, 11));
   }
-  const auto mi210 = selector_on(open_library<GemmProblem>(master), false, "mi210");
+  const auto mi210 = selector_on(read_library<GemmProblem>(master), false, "mi210");
   EXPECT_THAT(error_of(mi210.find_best_solution(gemm(8, 8, 8))),
               mentions("tuned.dat", "No such file"));
   folder.write("tuned.dat", tuned);
@@ -23,7 +23,7 @@ TEST(DatFiles, OnlyThePartsReachedAreRead) {
 
 TEST(DatFiles, BorrowOnlyWhenAsked) {
   const TemporaryFolder folder;
-  const auto library = must(open_library<GemmProblem>(write_master(folder)));
+  const auto library = must(read_library<GemmProblem>(write_master(folder)));
   SelectOptions options;
   EXPECT_THAT(top({library, must(named_device("mi250x")), options}, gemm(9, 9, 9), 3),
               ElementsAre(10, 11));
@@ -38,12 +38,12 @@ TEST(DatFiles, TheMappingLeadsToOnePart) {
     const TemporaryFolder folder;
     const std::string master = write_master(folder);
     folder.write("tuned.dat", "damaged");
-    EXPECT_THAT(error_of(must(open_library<GemmProblem>(master)).solution_by_index(11)),
+    EXPECT_THAT(error_of(must(read_library<GemmProblem>(master)).solution_by_index(11)),
                 mentions("tuned.dat"));
     // One key is an integer and one is text.
     folder.write(name, "\x82" + packed(0) + packed("tuned") + packed("10") + packed("general"));
     for (const std::string& path : {master, folder.path()}) {
-      EXPECT_EQ(must(must(open_library<GemmProblem>(path)).solution_by_index(11))->name, "s11_GSU7")
+      EXPECT_EQ(must(must(read_library<GemmProblem>(path)).solution_by_index(11))->name, "s11_GSU7")
           << name;
     }
   }
@@ -54,13 +54,13 @@ TEST(DatFiles, ACompressedFileComesFirstUnlessItIsDamaged) {
   const std::string plain = folder.write("a.dat", dat(solutions(2), single(0)));
   const std::string compressed = deflated(dat(solutions(2), single(1)));
   folder.write("a.dat.zlib", compressed);
-  EXPECT_THAT(top(selector_on(open_library<GemmProblem>(plain)), {}), ElementsAre(1));
+  EXPECT_THAT(top(selector_on(read_library<GemmProblem>(plain)), {}), ElementsAre(1));
   folder.write("a.dat.zlib", compressed.substr(0, 20));
-  EXPECT_THAT(top(selector_on(open_library<GemmProblem>(plain)), {}), ElementsAre(0));
+  EXPECT_THAT(top(selector_on(read_library<GemmProblem>(plain)), {}), ElementsAre(0));
   std::filesystem::remove(plain);
-  EXPECT_THAT(error_of(open_library<GemmProblem>(plain)), mentions("a.dat.zlib", "cut short"));
+  EXPECT_THAT(error_of(read_library<GemmProblem>(plain)), mentions("a.dat.zlib", "cut short"));
   folder.write("a.dat.zlib", deflated(std::string(257U << 20U, '\0')));
-  EXPECT_THAT(error_of(open_library<GemmProblem>(plain)), mentions("a.dat.zlib", "limit"));
+  EXPECT_THAT(error_of(read_library<GemmProblem>(plain)), mentions("a.dat.zlib", "limit"));
 }
 
 TEST(DatFiles, TheIndexedLayoutIsReadAndChecked) {
@@ -107,7 +107,7 @@ TEST(DatFiles, ErrorsNameTheFileAndField) {
   EXPECT_THAT(error(dat(solutions(1), matching("Psychic", {}))), mentions("'Psychic'"));
   EXPECT_THAT(error(dat({}, test_of("Placeholder", "../secret"))),
               mentions("'../secret'", "folder"));
-  EXPECT_THAT(error_of(open_library<GemmProblem>(TemporaryFolder().path())),
+  EXPECT_THAT(error_of(read_library<GemmProblem>(TemporaryFolder().path())),
               mentions("TensileLibrary_lazy_"));
 }
 
@@ -115,7 +115,7 @@ TEST(DatFiles, ACycleOfPartsIsAnError) {
   const TemporaryFolder folder;
   folder.write("b.dat", dat({}, test_of("Placeholder", "a")));
   const auto selector = selector_on(
-      open_library<GemmProblem>(folder.write("a.dat", dat({}, test_of("Placeholder", "b")))));
+      read_library<GemmProblem>(folder.write("a.dat", dat({}, test_of("Placeholder", "b")))));
   EXPECT_THAT(error_of(selector.find_best_solution({})), mentions("a.dat", "leads back to itself"));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kernsel/formats/open_library.hpp>
+#include <kernsel/formats/read_library.hpp>
 #include <kernsel/tree/testing.hpp>
 
 #include "support/files.hpp"
@@ -95,7 +95,7 @@ inline Request<GemmProblem> gemm(std::int64_t m, std::int64_t n, std::int64_t k,
 }
 
 inline Result<Library<GemmProblem>> opened(const std::string& bytes) {
-  return open_library<GemmProblem>(TemporaryFolder().write("made_up.dat", bytes));
+  return read_library<GemmProblem>(TemporaryFolder().write("made_up.dat", bytes));
 }
 
 inline Selector<GemmProblem> selector_on(const Result<Library<GemmProblem>>& library,

@@ -20,9 +20,9 @@ TEST_P(RecordedAnswers, AreOursInEveryColumn) {
   SKIP_WITHOUT(answers);
   const TemporaryFolder folder;
   unpack(GetParam(), folder);
-  const auto library = open_library<GemmProblem>(folder.path());
+  const auto library = read_library<GemmProblem>(folder.path());
   const auto requests = must(read_gemm_list(answers));
-  auto table = must(TableReader::open(
+  auto table = must(detail::TableReader::open(
       answers, {"arch", "cus", "best", "kind", "top5", "all_count", "type_count"}));
   std::map<std::string, Selector<GemmProblem>> selectors;
   std::size_t row = 0;
@@ -67,7 +67,7 @@ TEST(ClassicTensile, OpensAndAnswers) {
   const TemporaryFolder folder;
   unpack("tensile-classic", folder);
   const auto library =
-      open_library<GemmProblem>(folder.path("tensile-classic/KernelsLiteMixed.dat"));
+      read_library<GemmProblem>(folder.path("tensile-classic/KernelsLiteMixed.dat"));
   const Selection best =
       must(selector_on(library, false, "gfx1030").find_best_solution(gemm(128, 128, 130)));
   EXPECT_EQ(best.solution->index, 138);

@@ -31,9 +31,9 @@ TEST(Grid, AgreesWithItsPackedAndJsonForms) {
   const auto library = must(opened(dat(held, matching("GridBased", entries))));
   const TemporaryFolder folder;
   must(save_library(library, folder.path("a.kernsel")));
-  const auto binary = selector_on(open_library<GemmProblem>(folder.path("a.kernsel")));
+  const auto binary = selector_on(read_library<GemmProblem>(folder.path("a.kernsel")));
   const auto text =
-      selector_on(open_library<GemmProblem>(folder.write("a.json", must(library_json(library)))));
+      selector_on(read_library<GemmProblem>(folder.write("a.json", must(library_json(library)))));
   const auto original = selector_on(library);
   for (int trial = 0; trial < 200; ++trial) {
     Request<GemmProblem> request = gemm(any(90), any(90), any(110), any(4));

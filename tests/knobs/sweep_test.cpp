@@ -139,9 +139,10 @@ TEST(SweepProperty, AValidatedSweepExpandsToExactlyItsValidSettings) {
                     {{"a", 0, IntegerRange{0, 6, 2}},
                      {"b", 1, Choices{1, 2, 3, 4}},
                      {"c", 0, IntegerRange{0, 5}}}};
-  engine.rules.push_back({"a + b is not 5", [](const Setting& setting) {
-                            return setting[0].value.as<int>() + setting[1].value.as<int>() != 5;
-                          }});
+  engine.requirements.push_back({"a + b is not 5", [](const Setting& setting) {
+                                   return setting[0].value.as<int>() + setting[1].value.as<int>() !=
+                                          5;
+                                 }});
   const std::vector<std::string> knobs{"a", "b", "c", "a", "b", "c", "d", "global.benchmarking"};
   std::mt19937 random(1);
   const auto value = [&] { return random() % 20 == 0 ? KnobValue(2.0) : KnobValue(random() % 5); };

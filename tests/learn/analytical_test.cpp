@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include <kernsel/formats/open_library.hpp>
+#include <kernsel/formats/read_library.hpp>
 #include <kernsel/gemm/gemm.hpp>
 
 #include "learn/helpers.hpp"
@@ -146,7 +146,7 @@ TEST(Analytical, ServesThePredictionNodeOfHipblaslt) {
   std::string bytes;
   Json::to_msgpack(master, bytes);
   const TemporaryFolder folder;
-  const auto library = must(open_library<GemmProblem>(folder.write("TensileLibrary.dat", bytes)));
+  const auto library = must(read_library<GemmProblem>(folder.write("TensileLibrary.dat", bytes)));
   EXPECT_THAT(ranked_on("mi300x", library, {half_gemm(8192, 8192, 1024)}),
               ElementsAre("MT128", "MT32"));
   EXPECT_THAT(ranked_on("mi300x", library, {half_gemm(64, 64, 64)}), ElementsAre("MT32", "MT128"));

@@ -205,7 +205,7 @@ TEST(Learn, TakesAStoreWithSeveralDevicesAndProblemTypes) {
     Measurement measurement;
     measurement.solution = name;
     measurement.time_us = time_us;
-    measurement.engine_version = "3";
+    measurement.engine_version = 3;
     must(store.record(scope, problem, measurement));
   };
   for (std::int64_t rows = 100; rows <= 500; rows += 100) {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include <kernsel/formats/library_json.hpp>
-#include <kernsel/formats/open_library.hpp>
+#include <kernsel/formats/read_library.hpp>
 
 #include "learn/helpers.hpp"
 #include "support/files.hpp"
@@ -28,7 +28,7 @@ Result<Library<AnyProblem>> library_around(const Json& node) {
   Json file = frame;
   file["root"] = node;
   const TemporaryFolder folder;
-  return open_library<AnyProblem>(folder.write("library.json", file.dump()));
+  return read_library<AnyProblem>(folder.write("library.json", file.dump()));
 }
 
 TEST(LearnedNode, AddsItsLeavesToTheBase) {
@@ -70,7 +70,7 @@ TEST(LearnedNode, BothFormsOfALibraryGiveTheSameAnswers) {
   const std::string json = folder.write("library.json", must(library_json(library)));
   const std::string binary = folder.write("library.kernsel", must(library_bytes(library)));
   for (const std::string& path : {json, binary}) {
-    const auto loaded = must(open_library<AnyProblem>(path));
+    const auto loaded = must(read_library<AnyProblem>(path));
     EXPECT_TRUE(must(library_json(loaded)) == contents_of(json)) << path;
     for (const AnyProblem& problem : tiled_timings(30).problems) {
       EXPECT_EQ(ranking_for(loaded, problem), ranking_for(library, problem));

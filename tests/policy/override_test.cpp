@@ -32,11 +32,11 @@ TEST(OverrideFile, RestoresKnobsAndKeysOnTypesAndDevice) {
   const Overrides overrides = must(read_overrides(sample_overrides(2)));
   EXPECT_THAT(overrides.warnings, IsEmpty());
   const Sum half{Element::f16, 8, 64};
-  const Pick pick = must(with_rules(overrides).select(half));
+  const Pick pick = must(with_rules(overrides).find_best_solution(half));
   EXPECT_EQ(pick.solution, "tiled[block=8]");
   EXPECT_EQ(pick.origin, Origin::exact);
-  EXPECT_EQ(must(with_rules(overrides).select(sum(8))).solution, "split");
-  EXPECT_EQ(must(with_rules(overrides, "mi250x").select(half)).solution, "split");
+  EXPECT_EQ(must(with_rules(overrides).find_best_solution(sum(8))).solution, "split");
+  EXPECT_EQ(must(with_rules(overrides, "mi250x").find_best_solution(half)).solution, "split");
 }
 
 TEST(OverrideFile, ForbidsThroughEveryEntryPointAndWithinAVersionRange) {
@@ -45,7 +45,7 @@ TEST(OverrideFile, ForbidsThroughEveryEntryPointAndWithinAVersionRange) {
   must(dispatcher.pin(sum(1, 128), "tiled[block=64]"));
   EXPECT_THAT(ranked(dispatcher, sum(1, 128)), ElementsAre("simple", "split", "tiled[block=32]"));
   Probe probe;
-  EXPECT_THAT(error_of(dispatcher.run("tiled", {sum(1)}, &probe, nullptr)),
+  EXPECT_THAT(error_of(dispatcher.launch("tiled", {sum(1)}, &probe, nullptr)),
               mentions("is forbidden by", "forbidden[0]"));
   EXPECT_THAT(ranked(with_rules(overrides, "mi210", 2), sum(1)), Contains("tiled[block=64]"));
   EXPECT_THAT(with_rules(overrides, "mi210", 2).warnings(), IsEmpty());
@@ -63,7 +63,7 @@ TEST(OverrideFile, MatchesAGemmAsHipdnnsMatmul) {
   gemm.m = 64;
   gemm.n = 5;
   gemm.k = 16;
-  EXPECT_EQ(must(dispatcher.select(gemm)).solution, "tiled");
+  EXPECT_EQ(must(dispatcher.find_best_solution(gemm)).solution, "tiled");
   gemm.trans_a = true;
   EXPECT_THAT(dispatcher.explain(gemm),
               mentions("runs simple", "'a_tensor_uid' with dim [64, 16] and stride [16, 1]"));
@@ -133,7 +133,7 @@ TEST(OverrideFile, ABadRuleIsReportedByItsPlaceAndHidesNoOther) {
       {R"({"op": "Sum", "engine_name": "tiled", "tensors": []})", "did you mean 'sum'"}};
   for (const auto& [rule, cause] : faults) {
     const auto dispatcher = with_rules(rules_of(rule + "," + sum_rule("split", "-1, 64")));
-    EXPECT_EQ(must(dispatcher.select(sum(8))).solution, "split") << rule;
+    EXPECT_EQ(must(dispatcher.find_best_solution(sum(8))).solution, "split") << rule;
     EXPECT_THAT(dispatcher.warnings(), ElementsAre(mentions("pins: engine_overrides[0]", cause)));
   }
 }

@@ -23,7 +23,7 @@ class WriteOverrides : public ::testing::Test {
   [[nodiscard]] std::string pick_for(const Sum& problem) const {
     SumDispatcher dispatcher(device, {plain("simple"), tiled(), split()});
     must(dispatcher.use(read_overrides(path)));
-    return must(dispatcher.select(problem)).solution;
+    return must(dispatcher.find_best_solution(problem)).solution;
   }
 
   [[nodiscard]] std::size_t rule_count() const { return must(read_overrides(path)).rules.size(); }

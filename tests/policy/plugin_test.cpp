@@ -37,7 +37,7 @@ TEST_F(Plugins, TheExampleGivesScoresAndKnobs) {
   options.plugins.paths = {EXAMPLE_PLUGIN};
   options.policy_order = {{"Example::FewRows", std::string(static_ordering_policy_name)}};
   const auto dispatcher = load();
-  const std::vector<Pick> picks = must(dispatcher.rank({sum(8)}, 3));
+  const std::vector<Pick> picks = must(dispatcher.find_top_solutions({sum(8)}, 3));
   ASSERT_EQ(picks.size(), 3U);
   EXPECT_EQ(picks[0].solution, "split");
   EXPECT_EQ(picks[1].solution, "tiled[block=32]");

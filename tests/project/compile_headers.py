@@ -1,8 +1,7 @@
 """Compiles each public header with nothing but what it includes. usage: compile_headers.py COMPILER [FLAG...]
 
-A header is public if it opens the namespace kernsel itself, and not just kernsel::detail. Those that a shipped
-application needs are compiled without exceptions. To save time, one file holds a chain of headers, each of which
-includes the one before it anyway.
+A header is public unless it lies in a folder named detail. Those that a shipped application needs are compiled
+without exceptions. To save time, one file holds a chain of headers, each of which includes the one before it anyway.
 """
 import functools
 import re
@@ -20,13 +19,8 @@ def included_by(header: str) -> frozenset[str]:
     return frozenset(direct).union(*map(included_by, direct))
 
 
-def is_public(header: Path) -> bool:
-    text = header.read_text()
-    return "namespace" not in text or bool(re.search(r"^namespace kernsel(::testing)? \{", text, re.MULTILINE))
-
-
 def chains():
-    left = sorted((str(header.relative_to(HEADERS)) for header in HEADERS.rglob("*.hpp") if is_public(header)),
+    left = sorted((str(header.relative_to(HEADERS)) for header in HEADERS.rglob("*.hpp") if "detail" not in header.relative_to(HEADERS).parts),
                   key=lambda header: (-len(included_by(header)), header))
     while left:
         chain = [left[0]]

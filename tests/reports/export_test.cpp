@@ -23,9 +23,10 @@ std::string saved_build(const TemporaryFolder& folder, const std::string& name,
 /// `m:index` for each row of a tuning file.
 std::string winners_in(const std::string& text) {
   std::string winners;
-  must(for_each_workload_row(TextSource::memory(text), {}, [&](const WorkloadRow& row) {
-    winners += fmt::format("{}:{} ", row.request.problem.m, row.winner.index.value_or(-1));
-  }));
+  must(detail::for_each_workload_row(
+      TextSource::memory(text), {}, [&](const detail::WorkloadRow& row) {
+        winners += fmt::format("{}:{} ", row.request.problem.m, row.winner.index.value_or(-1));
+      }));
   return winners;
 }
 
@@ -123,8 +124,8 @@ TEST_F(Export, DescribesEachProblemInAnOverrideFileAsItWasGiven) {
       "T,8,4,2,3,16,f8,bf16,gelu_bias,vector,1,f32\nN,8,4,2,1,8,f32,f32,dgelu_bgrad,none,0,xf32\n"
       "N,9,4,2,1,9,i8,i32,none,none,0,i32\nN,7,4,2,1,7,f32,f32,bgradb,none,0,f32_bf16_r\n";
   const std::string written = run(file, {}).out;
-  EXPECT_EQ(workload_csv(must(read_workload({TextSource::memory(written)}))),
-            workload_csv(must(read_workload({TextSource::memory(file)}))));
+  EXPECT_EQ(detail::workload_csv(must(read_workload({TextSource::memory(written)}))),
+            detail::workload_csv(must(read_workload({TextSource::memory(file)}))));
   // hipBLASLt 0.12 takes 37 cells by position.
   const auto cells = detail::split(detail::split(written, '\n')[6], ',');
   ASSERT_EQ(cells.size(), 37U);

@@ -1,4 +1,4 @@
-#include <kernsel/tune/job_folder.hpp>
+#include <kernsel/tune/detail/job_folder.hpp>
 
 #include "support/results.hpp"
 #include "support/tool.hpp"

@@ -1,4 +1,4 @@
-#include <kernsel/formats/standard_folds.hpp>
+#include <kernsel/formats/detail/standard_folds.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 
 #include "support/stores.hpp"
@@ -19,6 +19,12 @@ TEST(ResultsCommand, TellsTheOutcomesApart) {
   const std::string winners = run_tool({"results", "list", sample_store, "--winners"}).out;
   EXPECT_THAT(winners, mentions("dtype=f16 rows=4096 columns=4096,tiled[block=256]"));
   EXPECT_EQ(std::count(winners.begin(), winners.end(), '\n'), 3);
+}
+
+TEST(ResultsCommand, TakesOnlyANumberAsAnEngineVersion) {
+  EXPECT_EQ(run_tool({"results", "list", sample_store, "--engine", "tiled=1"}).exit_code, 0);
+  EXPECT_THAT(run_tool({"results", "list", sample_store, "--engine", "tiled=v1"}).err,
+              mentions("tiled=v1", "whole number"));
 }
 
 TEST(ResultsCommand, MergesAndExportsOneDeviceAtATime) {

@@ -29,14 +29,14 @@ auto members_of(const Measurement& m) {
 }
 
 std::vector<Measurement> one_of_each_outcome() {
-  return {{"simple", "1", CacheMode::cold, Outcome::timed, 12.5, 0.01, 40, StopReason::converged,
-           FailureReason::none, "", 4096, "clang 14.0.6", "HIP 5.2"},
-          {"tiled[block=1024]", "1", CacheMode::cold, Outcome::inadmissible, 0, 0, 0,
-           StopReason::none, FailureReason::none, "needs 128 KiB of LDS"},
-          {"tiled[block=128]", "1", CacheMode::cold, Outcome::failed, 0, 0, 0, StopReason::none,
-           FailureReason::hung, "'); DROP TABLE measurements; --"},
-          {"tiled[block=64]", "1", CacheMode::cold, Outcome::dropped, 2500, 0, 1,
-           StopReason::too_slow}};
+  return {
+      {"simple", 1, CacheMode::cold, Outcome::timed, 12.5, 0.01, 40, StopReason::converged,
+       FailureReason::none, "", 4096, "clang 14.0.6", "HIP 5.2"},
+      {"tiled[block=1024]", 1, CacheMode::cold, Outcome::inadmissible, 0, 0, 0, StopReason::none,
+       FailureReason::none, "needs 128 KiB of LDS"},
+      {"tiled[block=128]", 1, CacheMode::cold, Outcome::failed, 0, 0, 0, StopReason::none,
+       FailureReason::hung, "'); DROP TABLE measurements; --"},
+      {"tiled[block=64]", 1, CacheMode::cold, Outcome::dropped, 2500, 0, 1, StopReason::too_slow}};
 }
 
 void expect_one_of_each_outcome(const ResultsStore& store, const AnyProblem& problem) {
@@ -82,13 +82,13 @@ TEST_F(Store, KeepsProblemsDevicesAndCacheModesApart) {
 TEST_F(Store, ChangingOrRemovingAnEngineMakesOnlyItsEntriesStale) {
   must(store.record(scope, small, timed("simple", 5)));
   must(store.record_winner(scope, small, timed("tiled[block=64]", 2)));
-  scope.engines["tiled"] = "2";
+  scope.engines["tiled"] = 2;
   EXPECT_THAT(must(store.missing(scope, small, {"simple", "tiled[block=64]"})),
               ElementsAre("tiled[block=64]"));
   EXPECT_EQ(winner(), "simple");
-  must(store.record(scope, small, timed("tiled[block=64]", 3, "2")));
+  must(store.record(scope, small, timed("tiled[block=64]", 3, 2)));
   EXPECT_EQ(must(store.scopes()).at(0).engines, scope.engines);
-  scope.engines = {{"tiled", "1"}};
+  scope.engines = {{"tiled", 1}};
   EXPECT_THAT(times_in(store, scope, small), ElementsAre("tiled[block=64]=2"));
   scope.engines.clear();
   EXPECT_THAT(times_in(store, scope, small), ElementsAre("simple=5", "tiled[block=64]=3"));
@@ -133,7 +133,7 @@ TEST_F(Store, RefusesTimesThatCouldWinFalsely) {
 TEST_F(Store, SimilarWinnersComeByKindThenByShape) {
   must(store.record(scope, {{1, 64, 64}}, timed("tiled[other=type]", 1)));
   must(store.record(scope, {{0, 4096, 1}}, timed("tiled[same=count]", 1)));
-  must(store.record(scope, {{0, 128, 64}}, timed("tiled[near=1]", 1, "0")));
+  must(store.record(scope, {{0, 128, 64}}, timed("tiled[near=1]", 1, 0)));
   must(store.record(scope, {{0, 128, 128}}, timed("tiled[near=1]", 1)));
   std::vector<std::string> names;
   for (const Winner& near : must(store.similar_winners(scope, {{0, 64, 64}}, 5))) {

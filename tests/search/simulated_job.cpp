@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include <kernsel/runtime/host.hpp>
-#include <kernsel/runtime/test_runtime.hpp>
+#include <kernsel/runtime/testing.hpp>
 #include <kernsel/tune/mpi.hpp>
 
 namespace {
@@ -104,7 +104,7 @@ class SleepingRuntime final : public Runtime {
     std::chrono::duration<double> owed{0};
   };
 
-  TestRuntime host_;
+  kernsel::testing::TestRuntime host_;
   double scale_;
 };
 

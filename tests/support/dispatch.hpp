@@ -9,7 +9,7 @@
 #include <gmock/gmock.h>
 
 #include <kernsel/kernsel.hpp>
-#include <kernsel/runtime/test_runtime.hpp>
+#include <kernsel/runtime/testing.hpp>
 
 #include "support/files.hpp"
 #include "support/results.hpp"
@@ -109,7 +109,8 @@ inline std::string launched(const SumDispatcher& dispatcher, const Request<Sum>&
 
 inline std::vector<std::string> ranked(const SumDispatcher& dispatcher, const Sum& problem) {
   std::vector<std::string> names;
-  for (const Pick& pick : must(dispatcher.rank({problem}, 100))) names.push_back(pick.solution);
+  for (const Pick& pick : must(dispatcher.find_top_solutions({problem}, 100)))
+    names.push_back(pick.solution);
   return names;
 }
 

@@ -11,11 +11,11 @@ inline ResultsScope softmax_scope() {
   return {{"softmax", {{"dtype", Role::kind, {"f16", "f32"}}, {"rows"}, {"columns"}}},
           {"gfx90a", 104},
           CacheMode::cold,
-          {{"tiled", "1"}, {"simple", "1"}}};
+          {{"tiled", 1}, {"simple", 1}}};
 }
 
-inline Measurement timed(std::string solution, double time_us, std::string version = "1") {
-  Measurement measurement{std::move(solution), std::move(version)};
+inline Measurement timed(std::string solution, double time_us, std::uint32_t version = 1) {
+  Measurement measurement{std::move(solution), version, CacheMode::cold};
   measurement.time_us = time_us;
   return measurement;
 }

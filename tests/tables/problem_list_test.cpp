@@ -84,14 +84,15 @@ TEST(ProblemList, GivesAnyGemmFormatToASchemaOfGemmFields) {
 }
 
 TEST(ProblemList, MakesOneRequestFromNamedCells) {
-  const auto request =
-      must(gemm_request({{"m", "1"}, {"n", "2"}, {"k", "3"}, {"trans-a", "t"}, {"type", "bf16"}}));
+  const auto request = must(detail::gemm_request(
+      {{"m", "1"}, {"n", "2"}, {"k", "3"}, {"trans-a", "t"}, {"type", "bf16"}}));
   EXPECT_EQ(gemm_text(request.problem), "TN 1x2x3 bf16");
-  EXPECT_THAT(error_of(gemm_request({{"epiloge", "bias"}})), mentions("mean 'epilogue'"));
+  EXPECT_THAT(error_of(detail::gemm_request({{"epiloge", "bias"}})), mentions("mean 'epilogue'"));
   const Schema schema{"", {{"rows"}, {"columns"}}};
-  EXPECT_EQ(must(problem_request(schema, {{"columns", "2"}, {"rows", "1"}})).problem,
+  EXPECT_EQ(must(detail::problem_request(schema, {{"columns", "2"}, {"rows", "1"}})).problem,
             (AnyProblem{{1, 2}}));
-  EXPECT_THAT(error_of(problem_request(schema, {{"rows", "1"}})), mentions("'columns' is missing"));
+  EXPECT_THAT(error_of(detail::problem_request(schema, {{"rows", "1"}})),
+              mentions("'columns' is missing"));
 }
 
 }  // namespace

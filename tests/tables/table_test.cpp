@@ -1,7 +1,7 @@
 #include <random>
 
-#include <kernsel/formats/table_reader.hpp>
-#include <kernsel/formats/table_writer.hpp>
+#include <kernsel/formats/detail/table_reader.hpp>
+#include <kernsel/formats/detail/table_writer.hpp>
 
 #include "support/files.hpp"
 #include "support/results.hpp"
@@ -11,7 +11,7 @@ namespace {
 
 /// Each row as `name size time`, or the error.
 std::string rows_of(const TextSource& source) {
-  auto table = TableReader::open(source, {"name", "size", "time_us"});
+  auto table = detail::TableReader::open(source, {"name", "size", "time_us"});
   if (!table) return error_of(table);
   std::string rows;
   const Status status = table->for_each_row([&]() -> Status {
@@ -69,7 +69,7 @@ TEST(TableReader, ReadsGzipAcrossBuffersAndNoticesWhenItIsCutShort) {
   gzFile file = gzopen(folder.path("t.gz").c_str(), "wb1");
   gzwrite(file, text.data(), static_cast<unsigned>(text.size()));
   gzclose(file);
-  auto table = must(TableReader::open(folder.path("t.gz"), {"size"}));
+  auto table = must(detail::TableReader::open(folder.path("t.gz"), {"size"}));
   std::int64_t count = 0;
   must(table.for_each_row([&]() -> Status {
     const bool right = table.integer(1) == count && table.line() == std::size_t(count) + 2;
@@ -83,7 +83,7 @@ TEST(TableReader, ReadsGzipAcrossBuffersAndNoticesWhenItIsCutShort) {
 }
 
 TEST(TableWriter, KeepsFormulasAsText) {
-  TableWriter writer;
+  detail::TableWriter writer;
   writer.row("=1+1", "@x", " -2", -2, 0.1, "a[b=1,c=2]", "x;=1");
   EXPECT_EQ(writer.take(), "'=1+1,'@x,' -2,-2,0.1,\"a[b=1,c=2]\",\"x;=1\"\n");
 }
@@ -92,14 +92,14 @@ TEST(TableWriter, WritesAnyTextSoThatItIsReadBackUnchanged) {
   constexpr std::string_view letters = "a=+-@'\",; \t\r\n#`";
   std::mt19937 random(1);
   std::vector<std::string> texts(3000);
-  TableWriter writer;
+  detail::TableWriter writer;
   writer.row("text", "number");
   for (std::string& text : texts) {
     for (auto left = random() % 6; left > 0; --left) text += letters[random() % letters.size()];
     writer.row(text, 1);
   }
   const std::string csv = writer.take();
-  auto table = must(TableReader::open(TextSource::memory(csv), {"text"}));
+  auto table = must(detail::TableReader::open(TextSource::memory(csv), {"text"}));
   std::vector<std::string> read;
   must(table.for_each_row([&] {
     read.emplace_back(table.text(0));

@@ -82,12 +82,12 @@ TEST(Workload, AddsUpTheCallsOfProfilesInAnyYamlStyle) {
 
 TEST(Workload, FollowsTheChangingHeadersOfAnOverrideFile) {
   std::vector<std::int64_t> indices;
-  const WorkloadFacts facts = must(for_each_workload_row(
+  const WorkloadFacts facts = must(detail::for_each_workload_row(
       TextSource::memory("Git Version: abc\n"
                          "    transA,m,n,k,soulution_index\n    T,1,2,3,40\n"
                          "    transA,us,m,n,k,solution_index\n    N,2.5e+01,4,5,6,41\n"
                          "    transA,us,m,n,k,solution_index,CUs\n    N,1,7,8,9,42,304\n"),
-      {}, [&](const WorkloadRow& row) {
+      {}, [&](const detail::WorkloadRow& row) {
         indices.push_back(*row.winner.index + row.request.problem.m);
       }));
   EXPECT_EQ(indices, (std::vector<std::int64_t>{41, 45, 49}));
@@ -158,7 +158,7 @@ TEST(Workload, SurvivesItsOwnCsvWithEveryField) {
     limits.workspace = i % 2 == 0 ? Limits::unlimited : random();
     workload.entries.push_back({{gemm.completed(), limits}, random()});
   }
-  const std::string csv = workload_csv(workload);
+  const std::string csv = detail::workload_csv(workload);
   const auto rows = must(read_gemm_list(TextSource::memory(csv)));
   ASSERT_EQ(rows.size(), workload.entries.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {

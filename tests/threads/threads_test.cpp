@@ -89,7 +89,7 @@ int main() {
                          std::chrono::milliseconds) -> Result<std::string> {
     expect(++times_tuned[static_cast<std::size_t>(request.problem.length)] == 1, "tuned once");
     std::int64_t scratch = 0;
-    KERNSEL_TRY(dispatcher.run("terms", request, &scratch, stream));
+    KERNSEL_TRY(dispatcher.launch("terms", request, &scratch, stream));
     return terms(request.problem.length);
   });
 

@@ -148,7 +148,7 @@ TEST(Nearest, AgreesWithAScanUnderEveryDistance) {
   const auto real = [](std::int64_t a, std::int64_t b) {
     return std::array{static_cast<double>(a), static_cast<double>(b)};
   };
-  for (std::size_t kind = 0; kind < distance_names.size(); ++kind) {
+  for (std::size_t kind = 0; kind < detail::distance_names.size(); ++kind) {
     const auto distance = static_cast<Distance>(kind);
     const auto selector =
         selector_of(nodes::nearest(both_sizes, entries, distance), {{"0", field("rows") < 0}});
@@ -165,7 +165,7 @@ TEST(Nearest, AgreesWithAScanUnderEveryDistance) {
       const Ranking top = must(selector.find_top_solutions({shape}, 4));
       ASSERT_EQ(top.size(), 4U);
       for (std::size_t i = 0; i < 4; ++i)
-        EXPECT_NEAR(top[i].fitness, nearest[i], 1e-9) << distance_names[kind];
+        EXPECT_NEAR(top[i].fitness, nearest[i], 1e-9) << detail::distance_names[kind];
     }
   }
 }

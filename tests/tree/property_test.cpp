@@ -1,7 +1,7 @@
 #include <random>
 #include <set>
 
-#include <kernsel/formats/open_library.hpp>
+#include <kernsel/formats/read_library.hpp>
 
 #include "helpers.hpp"
 
@@ -96,7 +96,7 @@ TEST(RandomTrees, EveryWayOfAskingAgrees) {
     const Device device = random.device();
     const std::string bytes = must(library_bytes(library));
     const std::string json = must(library_json(library));
-    const auto from_json = must(open_library<Shape>(folder.write("a.json", json)));
+    const auto from_json = must(read_library<Shape>(folder.write("a.json", json)));
     ASSERT_EQ(must(library_json(from_json)), json);
     const std::string packed = must(library_bytes(library, device));
     const Selector<Shape> selector(library, device);

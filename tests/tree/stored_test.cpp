@@ -1,4 +1,4 @@
-#include <kernsel/formats/open_library.hpp>
+#include <kernsel/formats/read_library.hpp>
 
 #include "helpers.hpp"
 
@@ -8,7 +8,7 @@ static const std::string samples = KERNSEL_SOURCE_DIR "/tests/samples/";
 
 TEST(StoredLibraries, Version1KeepsOpeningInBothForms) {
   for (const char* name : {"library_v1.json", "library_v1.kernsel"}) {
-    const Selector<Shape> selector(must(open_library<Shape>(samples + name)), any_gpu);
+    const Selector<Shape> selector(must(read_library<Shape>(samples + name)), any_gpu);
     EXPECT_THAT(top_names(selector, {{8, 64, Shape::Type::f16}}),
                 ElementsAre("split", "wave[width=4]", "block", "plain"));
     EXPECT_THAT(top_names(selector, {{2, 63}}), ElementsAre("block", "plain"));
@@ -23,7 +23,7 @@ TEST(JsonForm, AnEditorsMistakeIsNamed) {
   const auto error = [&](const std::string& from, const std::string& to) {
     std::string text = contents_of(samples + "library_v1.json");
     text.replace(text.find(from), from.size(), to);
-    const auto library = open_library<Shape>(folder.write("edited.json", text));
+    const auto library = read_library<Shape>(folder.write("edited.json", text));
     return library ? error_of(library->solutions()) : error_of(library);
   };
   EXPECT_EQ(error("{", "\xEF\xBB\xBF{ // a comment\r\n"), "(succeeded)");

@@ -19,11 +19,11 @@ TEST_F(TunedDispatch, WinnersBecomeAnExactTable) {
   must(must(tune(dispatcher, {{1}, {3}}, make_scale_args, store)).status());
   must(must(tune(dispatcher, {{2}}, make_scale_args, store)).status());
   for (const int n : {1, 2, 3}) {
-    const Pick pick = must(dispatcher.select(Scale{n}));
+    const Pick pick = must(dispatcher.find_best_solution(Scale{n}));
     EXPECT_EQ(std::pair(pick.solution, pick.origin),
               std::pair(fmt::format("grid[a={},b=0]", n), Origin::exact));
   }
-  EXPECT_EQ(must(dispatcher.select(Scale{4})).origin, Origin::fallback);
+  EXPECT_EQ(must(dispatcher.find_best_solution(Scale{4})).origin, Origin::fallback);
   must(dispatcher(Scale{3}, live, nullptr));
   EXPECT_EQ(order.back(), "grid[a=3,b=0]");
 }
@@ -36,9 +36,9 @@ TEST_F(TunedDispatch, TheTableServesCallersWithLessWorkspace) {
   Dispatcher<Scale, ScaleArgs> dispatcher(runtime, engines);
   must(tune(dispatcher, {{8}}, make_scale_args, store));
   Request<Scale> request{{8}};
-  EXPECT_EQ(must(dispatcher.select(request)).solution, "big0");
+  EXPECT_EQ(must(dispatcher.find_best_solution(request)).solution, "big0");
   request.limits.workspace = 0;
-  EXPECT_EQ(must(dispatcher.select(request)).solution, "frugal");
+  EXPECT_EQ(must(dispatcher.find_best_solution(request)).solution, "frugal");
 }
 
 TEST_F(TunedDispatch, AChangedEnginesWinnerIsNotUsed) {
@@ -47,7 +47,7 @@ TEST_F(TunedDispatch, AChangedEnginesWinnerIsNotUsed) {
   const auto library = must(winners_library<Scale>(store, must(tuner()).scope()));
   Dispatcher changed(runtime, {steady("first", 500, {}, 2), steady("second", 600)});
   must(changed.use(library));
-  EXPECT_EQ(must(changed.select(Scale{8})).solution, "second");
+  EXPECT_EQ(must(changed.find_best_solution(Scale{8})).solution, "second");
 }
 
 TEST_F(TunedDispatch, AMissIsTunedOnceOnScratchBuffers) {

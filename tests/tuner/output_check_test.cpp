@@ -1,7 +1,7 @@
 #include <cmath>
 #include <cstring>
 
-#include <kernsel/runtime/test_runtime.hpp>
+#include <kernsel/runtime/testing.hpp>
 
 #include "fixtures.hpp"
 
@@ -146,7 +146,7 @@ TEST_F(OutputCheck, ABufferThatCannotBeMadeFailsBeforeAnyLaunch) {
 TEST_F(OutputCheck, EachRuntimeCallMayFail) {
   engines = {quick("only", [](int n, auto args, auto) { scale_first(n, args); })};
   for (std::int64_t call = 0;; ++call) {
-    const auto failing = std::make_shared<TestRuntime>(runtime);
+    const auto failing = std::make_shared<kernsel::testing::TestRuntime>(runtime);
     failing->fail_call(call);
     store = must(ResultsStore::in_memory());
     auto made = make_tuner(failing, engines, make_scale_args, options);

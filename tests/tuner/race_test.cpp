@@ -92,7 +92,7 @@ TEST_F(Race, ShortKernelsAreBatchedUnlessCold) {
   EXPECT_EQ(cold.evaluations, 1U);
   EXPECT_EQ(entry_of(cold, "short").cache_mode, CacheMode::cold);
   EXPECT_EQ(launches["short"], 1 + 3 + 5);
-  EXPECT_TRUE(runtime->samples.back().cold);
+  EXPECT_EQ(runtime->samples.back().cache_mode, CacheMode::cold);
 }
 
 TEST_F(Race, ASurveyTimesEverythingThatARaceDropped) {
@@ -144,7 +144,7 @@ TEST_F(Budgets, SweepsNarrowTheSpaceAndOverlapsRunOnce) {
 
 TEST_F(Budgets, ASpentClockStillTimesOneSolution) {
   engines = {grid(4, bowl)};
-  options.budget.seconds_per_problem = 1e-9;
+  options.budget.time_per_problem = std::chrono::nanoseconds(1);
   const TuneReport report = must(must(tuner()).tune({{1}, {2}}, store));
   EXPECT_TRUE(report.cut_short);
   EXPECT_EQ(report.problems.at(1).evaluations, 1U);
@@ -161,7 +161,7 @@ TEST_F(Budgets, CancellingKeepsWhatWasMeasuredAndARerunFinishes) {
   EXPECT_EQ(report.problems.size(), 1U);
   EXPECT_EQ(report.problems.at(0).candidates.size(), 25U);
   EXPECT_THAT(seen.at(24).line(), mentions("0 of 2 problems", "25 evaluations", "left"));
-  EXPECT_NEAR(seen.at(24).seconds_left.value(), 7 * seen.at(24).seconds, 1e-9);
+  EXPECT_NEAR(seen.at(24).left.value().count(), 7 * seen.at(24).elapsed.count(), 1e-9);
   options.cancelled = nullptr;
   const ProblemReport rest = tune_one(1);
   EXPECT_EQ(rest.evaluations, 75U);
@@ -184,7 +184,7 @@ TEST_F(Reruns, LaunchNothingAndAChangedEngineAloneIsStale) {
 TEST_F(Reruns, TheDroppedGetAnotherChanceWhenTheWinnerGoes) {
   engines = {steady("a", 1000), steady("b", 5000)};
   EXPECT_EQ(entry_of(tune_one(), "b").outcome, Outcome::dropped);
-  options.barred_engines = {"a"};
+  options.excluded_engines = {"a"};
   EXPECT_EQ(winner_of(tune_one()), "b");
   EXPECT_EQ(must(store.winners(must(tuner()).scope())).at(0).measurement.solution, "a");
 }

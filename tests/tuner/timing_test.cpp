@@ -64,8 +64,8 @@ TEST_F(SingleTiming, BadOptionsAreNamedEvenWithoutARuntime) {
   const auto no_iterations = [](TuneOptions& o) { o.timed_iterations = 0; };
   EXPECT_THAT(error_with(Timing::fixed_average, no_iterations), mentions("timed_iterations"));
   EXPECT_THAT(error_with(stable, no_iterations), mentions("runtime is null"));
-  EXPECT_THAT(error_with(stable, [](auto& o) { o.barred_engines = {"b"}; }),
-              mentions("barred_engines", "did you mean 'a'"));
+  EXPECT_THAT(error_with(stable, [](auto& o) { o.excluded_engines = {"b"}; }),
+              mentions("excluded_engines", "did you mean 'a'"));
 }
 
 TEST_F(SingleTiming, RunsUntilTheWindowIsStable) {
@@ -165,13 +165,13 @@ TEST_F(SingleTiming, FiltersThatExcludeEverythingStillGiveEachResult) {
   atomic.notes = Notes::nondeterministic;
   engines = {steady("unlisted", 1), steady("barred", 1), steady("atomic", 1, atomic)};
   options.only_engines = {"barred", "atomic"};
-  options.barred_engines = {"barred"};
+  options.excluded_engines = {"barred"};
   options.limits.deterministic_only = true;
   const ProblemReport report = tune_one();
   EXPECT_EQ(report.error.value().code(), ErrorCode::invalid_value);
   EXPECT_THAT(winner_of(report), mentions("n=8", "3 excluded by the caller"));
   EXPECT_THAT(entry_of(report, "unlisted").message, mentions("only_engines"));
-  EXPECT_THAT(entry_of(report, "barred").message, mentions("barred_engines"));
+  EXPECT_THAT(entry_of(report, "barred").message, mentions("excluded_engines"));
   EXPECT_THAT(entry_of(report, "atomic").message, mentions("nondeterministic"));
   EXPECT_TRUE(order.empty());
 }

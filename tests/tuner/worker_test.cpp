@@ -45,7 +45,7 @@ TEST_F(Worker, CrashesAreNamedAndRememberedAndTheSweepFinishes) {
 }
 
 TEST_F(Worker, AHangCostsTwoWaitsInAll) {
-  options.hang_seconds = 0.7;
+  options.hang_time = kernsel::Seconds(0.7);
   engines = {doing("hangs", 0, [] { pause(); }), steady("good", 500)};
   const TuneReport report = must(isolated().tune({{1}, {2}, {3}}, store));
   for (const ProblemReport& each : report.problems) {

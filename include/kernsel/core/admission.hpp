@@ -6,7 +6,7 @@
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/request.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// How a solution's work-groups get their work. The numbers are TensileLite's stream-K modes.
 enum class StreamK : std::uint8_t { off = 0, static_grid = 3, dynamic_queue = 4, hybrid = 5 };
@@ -61,13 +61,11 @@ inline std::string note_list(Notes notes) {
   return text;
 }
 
-}  // namespace detail
-
 /// The part of admission that every solution goes through once it applies to the device and the
 /// problem, whether it comes from a library, an engine or a pin.
 [[nodiscard]] inline Refusal admit(const Needs& needs, const Limits& limits, const Device& device) {
   if ((needs.notes & limits.required) != limits.required ||
-      (needs.notes & detail::excluded_notes(limits)) != Notes::none) {
+      (needs.notes & excluded_notes(limits)) != Notes::none) {
     return Refusal::notes;
   }
   if (needs.alignment > limits.alignment) return Refusal::alignment;
@@ -78,7 +76,7 @@ inline std::string note_list(Notes notes) {
     return Refusal::launch_limits;
   }
   if (needs.workspace > limits.workspace) return Refusal::workspace;
-  if (detail::uses_dynamic_queue(needs.stream_k, limits)) {
+  if (uses_dynamic_queue(needs.stream_k, limits)) {
     const std::uint32_t xcds = device.xcd_count;
     if (xcds == 0 || (xcds & (xcds - 1)) != 0 || xcds != needs.queue_count) {
       return Refusal::dynamic_queue;
@@ -88,8 +86,8 @@ inline std::string note_list(Notes notes) {
 }
 
 /// A refusal in words, with the numbers that `admit` compared.
-[[nodiscard]] inline std::string describe(Refusal refusal, const Needs& needs, const Limits& limits,
-                                          const Device& device) {
+[[nodiscard]] inline std::string refusal_text(Refusal refusal, const Needs& needs,
+                                              const Limits& limits, const Device& device) {
   switch (refusal) {
     case Refusal::none:
       return "is admitted";
@@ -98,11 +96,10 @@ inline std::string note_list(Notes notes) {
     case Refusal::problem:
       return "does not apply to this problem";
     case Refusal::notes:
-      if (const Notes barred = needs.notes & detail::excluded_notes(limits);
-          barred != Notes::none) {
-        return fmt::format("has an excluded note: {}", detail::note_list(barred));
+      if (const Notes barred = needs.notes & excluded_notes(limits); barred != Notes::none) {
+        return fmt::format("has an excluded note: {}", note_list(barred));
       }
-      return fmt::format("lacks a required note: {}", detail::note_list(limits.required));
+      return fmt::format("lacks a required note: {}", note_list(limits.required));
     case Refusal::alignment:
       return fmt::format("needs pointers aligned to {} bytes, and they are aligned to {}",
                          needs.alignment, limits.alignment);
@@ -128,4 +125,6 @@ inline std::string note_list(Notes notes) {
   return "is filtered out by the caller";
 }
 
-}  // namespace kernsel
+}  // namespace detail
+
+KERNSEL_DETAIL_END_NAMESPACE

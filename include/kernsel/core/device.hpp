@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// What selection knows about a GPU or CPU. Zero means unknown in every number.
 struct Device {
@@ -28,4 +30,4 @@ struct Device {
   }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -8,7 +8,9 @@
 #include <fmt/core.h>
 #include <tl/expected.hpp>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 enum class ErrorCode : std::uint8_t {
   invalid_value,  ///< An argument, option or setting is wrong.
@@ -76,7 +78,7 @@ template <class... Args>
   return fail(Error(code, fmt::vformat(text, fmt::make_format_args(args...))));
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE
 
 /// Lets `and_then` and `or_else` take a callable that returns a Result.
 template <class T>

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// The identity of a solution, engine or policy: the hash of its name.
 using Id = std::int64_t;
@@ -16,4 +18,4 @@ using Id = std::int64_t;
   return static_cast<Id>(hash);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -5,7 +5,9 @@
 #include <functional>
 #include <string_view>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 enum class Severity : std::uint8_t { info, warning, error };
 
@@ -30,4 +32,4 @@ class Once {
 };
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

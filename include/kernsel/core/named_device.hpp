@@ -2,12 +2,12 @@
 
 #include <array>
 
+#include <kernsel/core/detail/on_use.hpp>
+#include <kernsel/core/detail/text.hpp>
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/error.hpp>
-#include <kernsel/core/on_use.hpp>
-#include <kernsel/core/text.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 struct Architecture {
@@ -80,7 +80,7 @@ inline std::string product_key(std::string_view lower) {
 /// A device from a product (`mi300x`) or from `architecture[:CUs][:0xCHIP]` (`gfx90a:104`), in any
 /// letter case. Feature suffixes such as `:xnack-` are ignored. An architecture that is not AMD's
 /// (`sm_90:132`, `x86_64:16`) needs its CU count, so that a misspelt product is not taken for one.
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 [[nodiscard]] Result<Device> named_device(std::string_view name) {
   std::string text = detail::lowercase(detail::trimmed(name));
   const std::string key = detail::product_key(text);
@@ -120,4 +120,4 @@ KERNSEL_ON_USE
   return device;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

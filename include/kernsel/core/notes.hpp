@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Facts about a solution's arithmetic and behaviour that a request can require or exclude.
 /// Combine them with `|`.
@@ -21,6 +23,8 @@ enum class Notes : std::uint16_t {
   supports_graph_capture = 1U << 8U,
 };
 
+namespace detail {
+
 /// The name of each note, by bit.
 inline constexpr std::array<std::string_view, 9> note_names{"nondeterministic",
                                                             "matrix_core",
@@ -32,6 +36,8 @@ inline constexpr std::array<std::string_view, 9> note_names{"nondeterministic",
                                                             "runtime_compilation",
                                                             "supports_graph_capture"};
 
+}  // namespace detail
+
 constexpr Notes operator|(Notes a, Notes b) {
   return static_cast<Notes>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
 }
@@ -40,4 +46,4 @@ constexpr Notes operator&(Notes a, Notes b) {
   return static_cast<Notes>(static_cast<unsigned>(a) & static_cast<unsigned>(b));
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// What a selection rests on.
 enum class Origin : std::uint8_t {
@@ -16,11 +18,15 @@ enum class Origin : std::uint8_t {
   fallback,  ///< Nothing but admission.
 };
 
+namespace detail {
+
 inline constexpr std::array<std::string_view, 6> origin_names{"exact", "range",    "nearest",
                                                               "model", "borrowed", "fallback"};
 
+}  // namespace detail
+
 [[nodiscard]] constexpr std::string_view name_of(Origin origin) {
-  return origin_names[static_cast<std::size_t>(origin)];
+  return detail::origin_names[static_cast<std::size_t>(origin)];
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -6,7 +6,7 @@
 
 #include <kernsel/core/schema.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 template <class Problem, class Member, std::size_t LabelCount>
@@ -148,4 +148,4 @@ template <class Problem>
   }
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

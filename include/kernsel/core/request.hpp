@@ -6,7 +6,7 @@
 
 #include <kernsel/core/notes.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// How a hybrid stream-K solution hands out its work.
 enum class Scheduling : std::uint8_t {
@@ -47,4 +47,4 @@ Request(Problem, Limits) -> Request<Problem>;
   return static_cast<std::uint32_t>(bits & (~bits + 1));
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/detail/text.hpp>
 #include <kernsel/core/error.hpp>
-#include <kernsel/core/text.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 enum class Role : std::uint8_t {
   kind,   ///< A type, layout or flag: matched exactly.
@@ -88,4 +88,4 @@ struct Schema {
   }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

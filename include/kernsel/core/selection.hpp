@@ -1,10 +1,10 @@
 #pragma once
 
+#include <kernsel/core/detail/small_vector.hpp>
 #include <kernsel/core/origin.hpp>
-#include <kernsel/core/small_vector.hpp>
 #include <kernsel/core/solution.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Why a node offers a solution.
 struct Evidence {
@@ -29,4 +29,4 @@ struct Ranking : detail::SmallVector<Selection, 16> {
   Refusal first_refusal = Refusal::none;  ///< Of the best-placed solution that was not admitted.
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -4,16 +4,19 @@
 #include <string_view>
 
 #include <kernsel/core/admission.hpp>
+#include <kernsel/core/detail/kernel_name.hpp>
 #include <kernsel/core/id.hpp>
-#include <kernsel/core/kernel_name.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 struct DeviceCondition;
 
 namespace detail {
 
 class Predicate;
+
+/// What `kernel_name` expands.
+using StoredKernelName = std::string_view;
 
 /// Where a solution applies. A null member rules nothing out.
 struct Applicability {
@@ -31,7 +34,7 @@ struct alignas(64) Solution {
   Needs needs;             ///< For every problem; a Selection has the workspace for one.
   std::int64_t index = 0;  ///< Unique in this library, and meaningless outside it.
   std::string_view name;
-  std::string_view stored_kernel;    ///< Read it with `kernel()`.
+  detail::StoredKernelName stored_kernel;
   std::string_view part;             ///< Its part; hipBLASLt's code object is this name plus `.co`.
   std::uint32_t engine_version = 0;  ///< That of its engine when it was tuned; 0 for any.
 
@@ -40,4 +43,4 @@ struct alignas(64) Solution {
   [[nodiscard]] std::string kernel() const { return detail::kernel_name(stored_kernel, name); }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

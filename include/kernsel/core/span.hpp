@@ -4,7 +4,9 @@
 #include <type_traits>
 #include <utility>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A read-only view of contiguous values, which C++17 lacks.
 template <class T>
@@ -37,4 +39,4 @@ class Span {
   std::size_t size_ = 0;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -6,13 +6,13 @@
 #include <type_traits>
 #include <vector>
 
-#include <kernsel/dispatch/core.hpp>
-#include <kernsel/dispatch/pick_cache.hpp>
-#include <kernsel/dispatch/typed_engines.hpp>
+#include <kernsel/dispatch/detail/core.hpp>
+#include <kernsel/dispatch/detail/pick_cache.hpp>
+#include <kernsel/dispatch/detail/typed_engines.hpp>
 #include <kernsel/knobs/engine.hpp>
 #include <kernsel/policy/library_policy.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 // Defined in tree/library_file.hpp, which every header that makes a library includes.
 template <class Problem, class From>
@@ -62,10 +62,11 @@ class Dispatcher {
   }
 
   /// Launches a solution by name, if it is admitted. It is neither cached nor counted.
-  Status run(const std::string& solution, const Request<Problem>& request, const Args& args,
-             AnyStream stream, std::optional<Workspace> workspace = std::nullopt) const {
+  Status launch(const std::string& solution, const Request<Problem>& request, const Args& args,
+                AnyStream stream, std::optional<Workspace> workspace = std::nullopt) const {
     const Problem& whole = detail::completed(request.problem);
-    const detail::Call call{&whole, &args, stream, workspace ? &*workspace : nullptr, launch};
+    const detail::Call call{&whole, &args, stream, workspace ? &*workspace : nullptr,
+                            launch_erased};
     return core_->run(solution, call, ask(call, request.limits));
   }
 
@@ -73,19 +74,22 @@ class Dispatcher {
   /// its workspace, and launches nothing. Call it before capturing a graph.
   Status prepare(const Request<Problem>& request, AnyStream stream) const {
     const Problem& whole = detail::completed(request.problem);
-    const detail::Call call{&whole, nullptr, stream, nullptr, launch};
+    const detail::Call call{&whole, nullptr, stream, nullptr, launch_erased};
     return core_->dispatch(call, ask(call, request.limits), std::nullopt).status;
   }
 
-  Result<Pick> select(const Problem& problem) const { return select(Request<Problem>{problem}); }
+  Result<Pick> find_best_solution(const Problem& problem) const {
+    return find_best_solution(Request<Problem>{problem});
+  }
   template <class = void>
-  Result<Pick> select(const Request<Problem>& request) const {
-    KERNSEL_ASSIGN(std::vector<Pick> picks, rank(request, 1));
+  Result<Pick> find_best_solution(const Request<Problem>& request) const {
+    KERNSEL_ASSIGN(std::vector<Pick> picks, find_top_solutions(request, 1));
     return std::move(picks.front());
   }
 
   /// Up to `count` solutions, in the order in which a launch would try them.
-  Result<std::vector<Pick>> rank(const Request<Problem>& request, std::size_t count) const {
+  Result<std::vector<Pick>> find_top_solutions(const Request<Problem>& request,
+                                               std::size_t count) const {
     const Problem& whole = detail::completed(request.problem);
     return core_->rank(ask(whole, request.limits), count);
   }
@@ -221,7 +225,7 @@ class Dispatcher {
     return ask(*static_cast<const Problem*>(call.problem), limits);
   }
 
-  static Status launch(const void* launcher, const detail::Call& call, Workspace workspace) {
+  static Status launch_erased(const void* launcher, const detail::Call& call, Workspace workspace) {
     return (*static_cast<const Launcher<Problem, Args>*>(launcher))(
         *static_cast<const Problem*>(call.problem), *static_cast<const Args*>(call.args),
         call.stream, workspace);
@@ -233,7 +237,7 @@ class Dispatcher {
     alignas(Cached) unsigned char room[sizeof(Cached)];  // Spares a problem's initialisers.
     auto& cached = *reinterpret_cast<Cached*>(room);
     if (!cache_->find(Key(problem, limits, workspace), configuration().generation(), cached)) {
-      return dispatch_anew(problem, limits, {nullptr, &args, stream, workspace, launch}, {});
+      return dispatch_anew(problem, limits, {nullptr, &args, stream, workspace, launch_erased}, {});
     }
     const auto launch_whole = [&](const Problem& whole) {
       bool may_try_another = false;
@@ -246,7 +250,7 @@ class Dispatcher {
       if (status) {
         core_->counters().add(static_cast<Origin>(cached.origin));
       } else {
-        recover(problem, limits, {nullptr, &args, stream, workspace, launch}, &launcher,
+        recover(problem, limits, {nullptr, &args, stream, workspace, launch_erased}, &launcher,
                 may_try_another, status);
       }
       return status;
@@ -293,4 +297,4 @@ template <class Where, class Problem, class Args>
 Dispatcher(Where, std::initializer_list<Engine<Problem, Args>>, DispatchOptions = {})
     -> Dispatcher<Problem, Args>;
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include <kernsel/core/on_use.hpp>
+#include <kernsel/core/detail/on_use.hpp>
 #include <kernsel/dispatch/options.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// The one place where kernsel reads the environment. A privileged process sees none of it.
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 class Environment {
  public:
   explicit Environment(const Logger& logger) : logger_(logger) {}
@@ -61,7 +61,7 @@ class Environment {
 
 /// The options, overruled by the `KERNSEL_` variables. A blank variable counts as unset, and a bad
 /// one is ignored with a warning to the options' logger.
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 [[nodiscard]] inline DispatchOptions with_environment(DispatchOptions options) {
   const detail::Environment<> environment(options.logger);
   if (auto order = environment.list("KERNSEL_POLICY_ORDER"); !order.empty()) {
@@ -91,4 +91,4 @@ KERNSEL_ON_USE
   return options;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

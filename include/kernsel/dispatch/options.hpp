@@ -8,11 +8,11 @@
 
 #include <kernsel/core/log.hpp>
 #include <kernsel/core/request.hpp>
+#include <kernsel/policy/detail/static_ordering.hpp>
 #include <kernsel/policy/overrides.hpp>
 #include <kernsel/policy/plugin_search.hpp>
-#include <kernsel/policy/static_ordering.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 struct DispatchOptions {
   /// Names or ids. By default: Config, Pins, the application's policies, Library, StaticOrdering.
@@ -45,4 +45,4 @@ struct DispatchOptions {
   bool read_environment = true;  ///< Let the `KERNSEL_` variables overrule these options.
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <kernsel/formats/json_value.hpp>
+#include <kernsel/formats/detail/json_value.hpp>
 #include <kernsel/gemm/gemm.hpp>
-#include <kernsel/tree/open_tree.hpp>
-#include <kernsel/tree/stored_form.hpp>
+#include <kernsel/tree/detail/open_tree.hpp>
+#include <kernsel/tree/detail/stored_form.hpp>
 
 // The form of a library that people read, edit and diff. docs/formats.md describes it.
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 inline constexpr std::string_view json_format_name = "kernsel library";
@@ -143,11 +143,11 @@ inline Result<std::string> library_json(const Tree& tree, const Device* device) 
 
 }  // namespace detail
 
-/// With a device, only what that device reaches. `open_library` reads it back.
+/// With a device, only what that device reaches. `read_library` reads it back.
 template <class Problem>
 Result<std::string> library_json(const Library<Problem>& library,
                                  const std::optional<Device>& device = std::nullopt) {
   return detail::library_json(*library.tree(), device ? &*device : nullptr);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -5,11 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include <kernsel/core/file.hpp>
-#include <kernsel/formats/override_rule_json.hpp>
+#include <kernsel/core/detail/file.hpp>
+#include <kernsel/formats/detail/override_rule_json.hpp>
 #include <kernsel/gemm/problem.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+
+namespace detail {
 
 /// The operation that override files match: hipDNN's `matmul` for a GemmProblem, with a leading
 /// batch dimension if there are several, and `plain_operation` for any other problem.
@@ -30,8 +32,6 @@ namespace kernsel {
           {matrix("a_tensor_uid", gemm.m, gemm.k, gemm.trans_a, gemm.lda),
            matrix("b_tensor_uid", gemm.k, gemm.n, gemm.trans_b, gemm.ldb)}};
 }
-
-namespace detail {
 
 inline constexpr const char* preferring_key = "engine_overrides";
 /// hipDNN would take a rule in its own list for a preference, so those that forbid have another.
@@ -165,7 +165,7 @@ inline Result<Overrides> parse_overrides(std::string_view text, std::string_view
   KERNSEL_ASSIGN(const detail::OverrideJson file, detail::parse_override_json(text, name));
   KERNSEL_ASSIGN(const std::int64_t version, detail::override_version(file, name));
   Overrides overrides;
-  overrides.operation_of = standard_operation;
+  overrides.operation_of = detail::standard_operation;
   Reader::warn_of_misspelt_keys(file, {"version", detail::preferring_key, detail::forbidding_key},
                                 name, overrides.warnings);
   for (const char* key : {detail::preferring_key, detail::forbidding_key}) {
@@ -191,4 +191,4 @@ inline Result<Overrides> read_overrides(const std::string& path) {
   return parse_overrides(text, path);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -12,7 +12,7 @@
 #include <kernsel/formats/override_file.hpp>
 #include <kernsel/knobs/engine_info.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 struct OverrideWriteOptions {
   int version = 2;       ///< 1 or 2. A file of the other version is not added to.
@@ -32,7 +32,7 @@ Result<OverrideRule> override_for(const Problem& problem, const Device& device,
                                   const EngineInfo& engine, std::string_view solution) {
   const Schema schema = schema_of<Problem>();
   const AnyProblem any = to_any(problem);
-  OverrideRule rule{standard_operation(schema, any), engine.name};
+  OverrideRule rule{detail::standard_operation(schema, any), engine.name};
   KERNSEL_ASSIGN(rule.knobs, engine.parse_solution(solution));
   for (std::size_t i = 0; i < schema.fields.size(); ++i) {
     const Field& field = schema.fields[i];
@@ -217,4 +217,4 @@ inline Result<OverridesWritten> write_overrides(const std::string& path,
   return outcome;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <kernsel/formats/workload_reader.hpp>
+#include <kernsel/formats/detail/workload_reader.hpp>
 
 // Problem lists: the rows of a file as queries, in order and unmerged.
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 namespace detail {
 
@@ -134,7 +134,7 @@ inline Result<std::vector<ProblemRow<GemmProblem>>> read_gemm_list(
   std::vector<ProblemRow<GemmProblem>> rows;
   const WorkloadOptions settled = detail::with_blas_by_default(options);
   detail::WorkloadReader reader(settled, detail::WorkloadReader::Rows::queries,
-                                [&](const WorkloadRow& row) {
+                                [&](const detail::WorkloadRow& row) {
                                   rows.push_back({row.request, row.line, row.calls});
                                 });
   KERNSEL_ASSIGN(const WorkloadFacts facts, reader.read(std::move(lines)));
@@ -155,27 +155,29 @@ inline Result<std::vector<ProblemRow<AnyProblem>>> read_problem_list(
   return rows;
 }
 
+namespace detail {
+
 /// One request from what would be a row of such a table. An unknown name is an error.
 inline Result<Request<AnyProblem>> problem_request(const Schema& schema,
                                                    const std::vector<NamedCell>& cells,
                                                    const WorkloadOptions& options = {}) {
   const std::vector<std::string> names = schema.names();
-  if (schema.name == detail::gemm_schema().name) {
+  if (schema.name == gemm_schema().name) {
     KERNSEL_ASSIGN(const auto gemm, gemm_request(cells, options));
     return Request<AnyProblem>{to_any(gemm.problem), gemm.limits};
   }
-  detail::GemmDraft draft;
+  GemmDraft draft;
   std::vector<std::optional<std::int64_t>> values(names.size());
   for (const auto& [name, text] : cells) {
-    if (const auto position = detail::find_column(names, name)) {
-      const auto value = detail::problem_value(schema.fields[*position], text);
+    if (const auto position = find_column(names, name)) {
+      const auto value = problem_value(schema.fields[*position], text);
       if (!value) return fail(value.error().at(name));
       values[*position] = *value;
     } else if (name == "workspace" || name == "alignment") {
-      KERNSEL_TRY(detail::set_named(draft, name, text));
+      KERNSEL_TRY(set_named(draft, name, text));
     } else {
-      return fail(ErrorCode::invalid_value, "the problem has no field {}; it has {}",
-                  detail::shown(name), detail::join(names, ", "));
+      return fail(ErrorCode::invalid_value, "the problem has no field {}; it has {}", shown(name),
+                  join(names, ", "));
     }
   }
   Request<AnyProblem> request{{}, draft.limits};
@@ -186,4 +188,6 @@ inline Result<Request<AnyProblem>> problem_request(const Schema& schema,
   return request;
 }
 
-}  // namespace kernsel
+}  // namespace detail
+
+KERNSEL_DETAIL_END_NAMESPACE

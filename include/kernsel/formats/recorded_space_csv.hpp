@@ -3,10 +3,10 @@
 #include <map>
 #include <variant>
 
-#include <kernsel/formats/table_reader.hpp>
+#include <kernsel/formats/detail/table_reader.hpp>
 #include <kernsel/tune/replay.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// The values met in one knob's column: all numbers or all names, as the first row has it.
@@ -71,7 +71,7 @@ inline Result<std::optional<double>> recorded_time(TableReader& table, std::size
 inline Result<RecordedSpace> read_recorded_space(const TextSource& source) {
   constexpr std::size_t max_knobs = 64;
   constexpr std::size_t max_rows = 1U << 22U;
-  KERNSEL_ASSIGN(TableReader table, TableReader::open(source, {"time_ms", "status"}));
+  KERNSEL_ASSIGN(auto table, detail::TableReader::open(source, {"time_ms", "status"}));
   const std::size_t time_column = *table.find("time_ms");
   const std::size_t status_column = *table.find("status");
   // By name, so that the order of the columns changes no search.
@@ -115,4 +115,4 @@ inline Result<RecordedSpace> read_recorded_space(const TextSource& source) {
   return RecordedSpace(std::move(axes), std::move(rows));
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

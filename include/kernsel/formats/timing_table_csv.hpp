@@ -6,12 +6,12 @@
 #include <tuple>
 #include <unordered_map>
 
-#include <kernsel/formats/field_cells.hpp>
-#include <kernsel/formats/table_reader.hpp>
-#include <kernsel/formats/table_writer.hpp>
+#include <kernsel/formats/detail/field_cells.hpp>
+#include <kernsel/formats/detail/table_reader.hpp>
+#include <kernsel/formats/detail/table_writer.hpp>
 #include <kernsel/tune/timing_table.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 inline constexpr std::array<std::string_view, 4> outcome_cells{"timed", "dropped", "failed",
@@ -212,7 +212,7 @@ class TimingTableReader {
 /// Problems and solutions keep the order of the file, and a repeated pair gets its median time.
 inline Result<TimingTable> read_timing_table(const TextSource& source,
                                              const std::vector<std::string>& kinds = {}) {
-  KERNSEL_ASSIGN(auto rows, TableReader::open(source, {"variant", "time_us"}));
+  KERNSEL_ASSIGN(auto rows, detail::TableReader::open(source, {"variant", "time_us"}));
   detail::TimingTableReader reader(std::move(rows));
   KERNSEL_TRY(reader.find_schema(kinds));
   return reader.read();
@@ -222,7 +222,7 @@ inline Result<TimingTable> read_timing_table(const TextSource& source,
 inline Result<TimingTable> read_timing_table_of(const Schema& schema, const TextSource& source) {
   std::vector<std::string> required = schema.names();
   required.insert(required.end(), {"variant", "time_us"});
-  KERNSEL_ASSIGN(auto rows, TableReader::open(source, required));
+  KERNSEL_ASSIGN(auto rows, detail::TableReader::open(source, required));
   detail::TimingTableReader reader(std::move(rows));
   reader.use_schema(schema);
   return reader.read();
@@ -235,7 +235,7 @@ enum class TimingRows : std::uint8_t {
 
 /// The table as CSV, with kinds as numbers.
 inline std::string timing_table_csv(const TimingTable& table, TimingRows rows = TimingRows::timed) {
-  TableWriter writer;
+  detail::TableWriter writer;
   for (const Field& field : table.schema.fields) writer.cell(field.name);
   writer.cell("variant").cell("time_us");
   if (!table.folds.empty()) writer.cell("fold");
@@ -255,4 +255,4 @@ inline std::string timing_table_csv(const TimingTable& table, TimingRows rows = 
   return writer.take();
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -5,7 +5,7 @@
 
 #include <kernsel/formats/problem_list.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 namespace detail {
 
@@ -50,24 +50,24 @@ void sort_by_work(std::vector<Entry>& entries) {
                    [](const Entry& a, const Entry& b) { return a.work > b.work; });
 }
 
-}  // namespace detail
-
 /// Calls `visit` on each GEMM of a file of any workload format, with the winner that the file
 /// names. A row that cannot be read, or that no GEMM can have, goes to the logger and is left out.
 inline Result<WorkloadFacts> for_each_workload_row(const TextSource& source,
                                                    const WorkloadOptions& options,
                                                    std::function<void(const WorkloadRow&)> visit) {
-  KERNSEL_ASSIGN(auto lines, detail::LineReader::open(source));
-  return detail::WorkloadReader(options, detail::WorkloadReader::Rows::work, std::move(visit))
+  KERNSEL_ASSIGN(auto lines, LineReader::open(source));
+  return WorkloadReader(options, WorkloadReader::Rows::work, std::move(visit))
       .read(std::move(lines));
 }
+
+}  // namespace detail
 
 /// Merges the repeats in GEMM files of any format. Memory grows only with the distinct problems.
 inline Result<Workload<GemmProblem>> read_workload(const std::vector<TextSource>& sources,
                                                    const WorkloadOptions& options = {}) {
   Workload<GemmProblem> workload;
   std::unordered_map<GemmProblem, std::size_t, detail::SameGemm, detail::SameGemm> positions;
-  const auto add = [&](const WorkloadRow& row) {
+  const auto add = [&](const detail::WorkloadRow& row) {
     const GemmProblem& gemm = row.request.problem;
     const auto [found, added] = positions.try_emplace(gemm, workload.entries.size());
     if (added) workload.entries.push_back({row.request});
@@ -77,7 +77,7 @@ inline Result<Workload<GemmProblem>> read_workload(const std::vector<TextSource>
     detail::add_calls(entry, row.request.limits, row.calls);
   };
   for (const TextSource& source : sources) {
-    KERNSEL_ASSIGN(auto facts, for_each_workload_row(source, options, add));
+    KERNSEL_ASSIGN(auto facts, detail::for_each_workload_row(source, options, add));
     workload.files.push_back(std::move(facts));
   }
   for (auto& entry : workload.entries) {
@@ -136,4 +136,4 @@ Result<std::vector<Problem>> read_problems(const TextSource& source,
   return problems;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

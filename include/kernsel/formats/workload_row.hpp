@@ -10,7 +10,7 @@
 #include <kernsel/core/request.hpp>
 #include <kernsel/gemm/problem.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// What `M,N,K` mean in a table whose other columns do not say.
 enum class Layout : std::uint8_t {
@@ -23,6 +23,8 @@ struct WorkloadOptions {
   DataType type = DataType::f32;  ///< For a table that names no type.
   Logger logger = {};             ///< Hears of each row that is left out.
 };
+
+namespace detail {
 
 /// The kernel that a tuning file or log names for a problem.
 struct RecordedWinner {
@@ -41,6 +43,8 @@ struct WorkloadRow {
   RecordedWinner winner;
   std::vector<std::string> tunableop_cells;  ///< The row as a TunableOp file had it, if one did.
 };
+
+}  // namespace detail
 
 /// What a workload file says besides its rows.
 struct WorkloadFacts {
@@ -72,10 +76,10 @@ struct ProblemRow {
   std::uint64_t calls = 1;
 };
 
+namespace detail {
+
 /// A column's name and the text of its cell.
 using NamedCell = std::pair<std::string, std::string>;
-
-namespace detail {
 
 inline const Schema& gemm_schema() {
   static const Schema schema = schema_of<GemmProblem>();
@@ -88,4 +92,4 @@ inline double flops_of(const GemmProblem& gemm) {
 }
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include <kernsel/formats/table_writer.hpp>
+#include <kernsel/formats/detail/table_writer.hpp>
 #include <kernsel/formats/workload_row.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// The GEMM that has these transposes, sizes and matrix types, and defaults in all else.
@@ -70,16 +70,18 @@ inline std::string gemm_text(const GemmProblem& problem) {
   return text;
 }
 
+namespace detail {
+
 /// `gemm_text` for a GEMM, and every field for any other problem.
 inline std::string problem_text(const Schema& schema, const AnyProblem& problem) {
-  const bool gemm = schema.name == detail::gemm_schema().name;
+  const bool gemm = schema.name == gemm_schema().name;
   return gemm ? gemm_text(from_any<GemmProblem>(problem)) : schema.text(problem);
 }
 
 /// The workload as a table that `read_workload` and `read_gemm_list` read back.
 inline std::string workload_csv(const Workload<GemmProblem>& workload) {
-  const std::vector<Field>& fields = detail::gemm_schema().fields;
-  const std::vector<std::size_t> positions = detail::listed_fields(workload);
+  const std::vector<Field>& fields = gemm_schema().fields;
+  const std::vector<std::size_t> positions = listed_fields(workload);
   bool limited = false;
   bool misaligned = false;
   for (const auto& entry : workload.entries) {
@@ -102,4 +104,6 @@ inline std::string workload_csv(const Workload<GemmProblem>& workload) {
   return writer.take();
 }
 
-}  // namespace kernsel
+}  // namespace detail
+
+KERNSEL_DETAIL_END_NAMESPACE

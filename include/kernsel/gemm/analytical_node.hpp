@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <tuple>
 
-#include <kernsel/gemm/latency.hpp>
-#include <kernsel/tree/loader.hpp>
+#include <kernsel/gemm/detail/latency.hpp>
+#include <kernsel/tree/detail/loader.hpp>
+#include <kernsel/tree/detail/saver.hpp>
 #include <kernsel/tree/node_specs.hpp>
-#include <kernsel/tree/saver.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace nodes {
 
 /// Who divides a GEMM's work among the CUs.
@@ -129,4 +129,4 @@ class AnalyticalNode : public Node {
 };
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

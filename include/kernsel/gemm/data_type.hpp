@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include <kernsel/core/text.hpp>
+#include <kernsel/core/detail/text.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Library files store these numbers, so a new type goes at the end.
 enum class DataType : std::uint8_t {
@@ -73,12 +73,14 @@ inline constexpr std::array<std::uint8_t, data_type_names.size()> data_type_bits
   return std::nullopt;
 }
 
+namespace detail {
+
 /// The types that the multiplier takes for A and B. One name covers both, except for TensileLite's
 /// mixed names such as `Float8BFloat8`.
 [[nodiscard]] inline std::optional<std::pair<DataType, DataType>> parse_input_types(
     std::string_view text) {
   if (const auto type = parse_data_type(text)) return {{*type, *type}};
-  const std::string lower = detail::lowercase(text);
+  const std::string lower = lowercase(text);
   if (lower == "float8bfloat8") return {{DataType::f8, DataType::bf8}};
   if (lower == "bfloat8float8") return {{DataType::bf8, DataType::f8}};
   if (lower == "float8bfloat8_fnuz") return {{DataType::f8_fnuz, DataType::bf8_fnuz}};
@@ -86,4 +88,6 @@ inline constexpr std::array<std::uint8_t, data_type_names.size()> data_type_bits
   return std::nullopt;
 }
 
-}  // namespace kernsel
+}  // namespace detail
+
+KERNSEL_DETAIL_END_NAMESPACE

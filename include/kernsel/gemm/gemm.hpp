@@ -1,15 +1,16 @@
 #pragma once
 
 #include <kernsel/gemm/analytical_node.hpp>
-#include <kernsel/gemm/grid_node.hpp>
-#include <kernsel/gemm/hipblaslt_node.hpp>
-#include <kernsel/gemm/rule.hpp>
-#include <kernsel/gemm/tensile_features.hpp>
-#include <kernsel/tree/nodes/mlp.hpp>
+#include <kernsel/gemm/detail/grid_node.hpp>
+#include <kernsel/gemm/detail/hipblaslt_node.hpp>
+#include <kernsel/gemm/detail/rule.hpp>
+#include <kernsel/gemm/detail/tensile_features.hpp>
+#include <kernsel/tree/detail/nodes/mlp.hpp>
 
 // All that building or loading a Library<GemmProblem> needs.
 
-namespace kernsel::detail {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
 
 struct GemmExtensions {
   static void add_to(Tree& tree) {
@@ -21,4 +22,5 @@ struct GemmExtensions {
   }
 };
 
-}  // namespace kernsel::detail
+}  // namespace detail
+KERNSEL_DETAIL_END_NAMESPACE

@@ -7,7 +7,7 @@
 
 #include <kernsel/core/solution.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// How a split-K kernel's workspace is counted.
 enum class WorkspaceCount : std::uint32_t {
@@ -122,4 +122,4 @@ inline GemmKernel gemm_kernel_in(const std::uint32_t* parameters) {
   return detail::gemm_kernel_in(solution.applicability.rule);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -3,7 +3,7 @@
 #include <kernsel/core/problem.hpp>
 #include <kernsel/gemm/data_type.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 // Library files store the numbers of these enums, so a new value goes at the end.
 
@@ -25,9 +25,13 @@ enum class Activation : std::uint8_t {
   drelu,
 };
 
+namespace detail {
+
 inline constexpr std::array<std::string_view, 15> activation_names{
     "none",        "relu",      "gelu", "dgelu", "sigmoid",     "silu",  "clamp", "abs",
     "clippedrelu", "leakyrelu", "tanh", "exp",   "geluscaling", "swish", "drelu"};
+
+}  // namespace detail
 
 /// The matrix whose sums a bias gradient holds; `d` for an ordinary bias.
 enum class BiasSource : std::uint8_t { a, b, c, d };
@@ -142,7 +146,7 @@ struct GemmProblem {
         type("input_a_type", &G::input_a_type), type("input_b_type", &G::input_b_type),
         type("compute_type", &G::compute_type), type("bias_type", &G::bias_type),
         kind("bias_source", &G::bias_source, "A", "B", "C", "D"),
-        kind("activation", &G::activation, activation_names), type("e_type", &G::e_type),
+        kind("activation", &G::activation, detail::activation_names), type("e_type", &G::e_type),
         kind("scale_ab", &G::scale_ab, "none", "scalar", "vector"), kind("scale_cd", &G::scale_cd),
         kind("scale_alpha_vec", &G::scale_alpha_vec), kind("gradient", &G::gradient),
         kind("amax_d", &G::amax_d), kind("xf32", &G::xf32), kind("grouped", &G::grouped),
@@ -158,4 +162,4 @@ struct GemmProblem {
   }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kernsel/knobs/launcher.hpp>
 #include <kernsel/knobs/setting.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// How a launch receives a knob: as one of these constants, in a `std::integral_constant`.
@@ -47,7 +47,7 @@ struct CompileAll {
 template <class Problem, class Args, class Launch, class... Forms>
 class Instances {
  public:
-  using Call = typename Launcher<Problem, Args>::Call;
+  using Call = LaunchFunction<Problem, Args>;
   static constexpr std::size_t count = (std::size_t{1} * ... * Forms::count);
   using Table = std::array<Call, count>;  ///< Null where a combination is not compiled.
 
@@ -134,4 +134,4 @@ class Instances {
 template <auto... Values>
 inline constexpr detail::Constants<Values...> constants{};
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -17,7 +17,7 @@
 #include <kernsel/knobs/engine_info.hpp>
 #include <kernsel/knobs/launcher.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 template <class Problem, class Args>
@@ -49,7 +49,7 @@ class Engine {
   /// constraint between knobs, or does not apply to the problem or the device.
   [[nodiscard]] std::optional<Needs> needs(const Problem& problem, const Device& device,
                                            const Setting& setting) const {
-    if (info().broken_rule(setting) != nullptr) return std::nullopt;
+    if (info().broken_requirement(setting) != nullptr) return std::nullopt;
     for (const auto& applies : parts_->conditions) {
       if (!applies(problem, device, setting)) return std::nullopt;
     }
@@ -131,18 +131,19 @@ class [[nodiscard]] EngineBuilder {
   /// A constraint between knobs: `holds(knobs...)`.
   template <class Holds>
   EngineBuilder require(std::string description, Holds holds) && {
-    parts_.info.rules.push_back({std::move(description), [holds](const Setting& setting) -> bool {
-                                   return std::apply(holds, values_of(setting));
-                                 }});
+    parts_.info.requirements.push_back(
+        {std::move(description), [holds](const Setting& setting) -> bool {
+           return std::apply(holds, values_of(setting));
+         }});
     return std::move(*this);
   }
 
   /// Leaves out combinations of template arguments. `wanted` captures nothing, and receives all
   /// the knobs declared with `constants` and no others.
-  template <class Rule>
-  auto compile_if(Rule wanted) && {
+  template <class Keep>
+  auto compile_if(Keep wanted) && {
     static_assert(std::is_same_v<Wanted, CompileAll>, "an engine has one compile_if");
-    return EngineBuilder<Problem, Args, Rule, Forms...>(std::move(parts_), wanted);
+    return EngineBuilder<Problem, Args, Keep, Forms...>(std::move(parts_), wanted);
   }
 
   /// `applies(problem, knobs...)` or `applies(problem, device, knobs...)`. All must hold.
@@ -177,10 +178,11 @@ class [[nodiscard]] EngineBuilder {
     using Compiled = Instances<Problem, Args, Launch, Forms...>;
     const auto table = std::make_shared<typename Compiled::Table>(Compiled::table(wanted_));
     if constexpr (!std::is_same_v<Wanted, CompileAll>) {
-      parts_.info.rules.insert(parts_.info.rules.begin(),
-                               {"compile_if leaves it out", [table](const Setting& setting) {
-                                  return (*table)[Compiled::combination_of(setting)] != nullptr;
-                                }});
+      parts_.info.requirements.insert(parts_.info.requirements.begin(),
+                                      {"compile_if leaves it out", [table](const Setting& setting) {
+                                         return (*table)[Compiled::combination_of(setting)] !=
+                                                nullptr;
+                                       }});
     }
     parts_.prepare = [table, run](const Device& /*device*/, const Setting& setting) {
       using State = typename Compiled::State;
@@ -254,4 +256,4 @@ template <class Problem, class Args>
   return detail::EngineBuilder<Problem, Args, detail::CompileAll>(std::move(parts), {});
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kernsel/core/log.hpp>
 #include <kernsel/knobs/space.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// What to do about a knob that the engine lacks. A bad value is an error either way.
 enum class Strictness : std::uint8_t {
@@ -21,7 +21,7 @@ enum class Strictness : std::uint8_t {
 /// What an engine is, whatever its problem and arguments: its name, version and knobs.
 struct EngineInfo {
   /// A constraint between knobs, on complete settings.
-  struct Rule {
+  struct Requirement {
     std::string description;
     std::function<bool(const Setting&)> holds;
   };
@@ -29,7 +29,7 @@ struct EngineInfo {
   std::string name;
   std::uint32_t version = 1;  ///< Raise it when the kernels change: stored times go stale.
   std::vector<Knob> knobs = {};
-  std::vector<Rule> rules = {};
+  std::vector<Requirement> requirements = {};
 
   /// Fails if the name or a knob is at fault.
   [[nodiscard]] Status status() const {
@@ -72,9 +72,9 @@ struct EngineInfo {
   }
 
   /// The first constraint between knobs that a complete setting breaks, or null.
-  [[nodiscard]] const Rule* broken_rule(const Setting& setting) const {
-    for (const Rule& rule : rules) {
-      if (!rule.holds(setting)) return &rule;
+  [[nodiscard]] const Requirement* broken_requirement(const Setting& setting) const {
+    for (const Requirement& requirement : requirements) {
+      if (!requirement.holds(setting)) return &requirement;
     }
     return nullptr;
   }
@@ -106,9 +106,9 @@ struct EngineInfo {
       }
       setting[static_cast<std::size_t>(knob - knobs.data())].value = value;
     }
-    if (const Rule* rule = broken_rule(setting)) {
+    if (const Requirement* requirement = broken_requirement(setting)) {
       return fail(ErrorCode::invalid_value, "{} breaks a constraint of {}: {}",
-                  solution_name(setting), place(), rule->description);
+                  solution_name(setting), place(), requirement->description);
     }
     return setting;
   }
@@ -154,4 +154,4 @@ struct EngineInfo {
   [[nodiscard]] std::string place() const { return fmt::format("engine '{}'", name); }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

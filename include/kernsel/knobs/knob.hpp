@@ -12,7 +12,7 @@
 #include <kernsel/core/error.hpp>
 #include <kernsel/knobs/setting.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// `min`, `min + step`, ... up to `max`.
 struct IntegerRange {
@@ -176,4 +176,4 @@ inline KnobValue Knob::value_at(std::uint64_t position) const {
   return {};
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <kernsel/core/error.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A stream of any runtime. Streams are pointers, and this converts to and from any pointer, so a
 /// launch declares the type that it knows, such as `hipStream_t`.
@@ -39,6 +39,10 @@ struct Workspace {
 };
 
 namespace detail {
+
+/// Its first argument is the state of the launcher.
+template <class Problem, class Args>
+using LaunchFunction = Status (*)(const void*, const Problem&, const Args&, AnyStream, Workspace);
 
 /// Calls a user's launch, which may leave out the workspace and may return nothing.
 template <class Launch, class Problem, class Args, class... Knobs>
@@ -80,8 +84,7 @@ class Launcher {
   explicit Launcher(Launch launch)
       : call_(&call<Launch>), state_(std::make_shared<Launch>(std::move(launch))) {}
 
-  using Call = Status (*)(const void*, const Problem&, const Args&, AnyStream, Workspace);
-  Launcher(Call function, std::shared_ptr<const void> state)
+  Launcher(detail::LaunchFunction<Problem, Args> function, std::shared_ptr<const void> state)
       : call_(function), state_(std::move(state)) {}
 
   explicit operator bool() const { return call_ != nullptr; }
@@ -100,8 +103,8 @@ class Launcher {
                                workspace);
   }
 
-  Call call_ = nullptr;
+  detail::LaunchFunction<Problem, Args> call_ = nullptr;
   std::shared_ptr<const void> state_;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

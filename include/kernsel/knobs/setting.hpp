@@ -13,10 +13,10 @@
 #include <variant>
 #include <vector>
 
+#include <kernsel/core/detail/text.hpp>
 #include <kernsel/core/error.hpp>
-#include <kernsel/core/text.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 enum class KnobType : std::uint8_t { integer, floating, string };
 
@@ -172,4 +172,4 @@ inline Result<Setting> split_solution_name(std::string_view solution) {
 }
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kernsel/core/span.hpp>
 #include <kernsel/knobs/knob.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Every combination of some knobs' values. A setting is built only when it is asked for, so a
 /// space of billions costs no more than its axes. Constraints between knobs are the engine's.
@@ -81,4 +81,4 @@ class Space {
   std::vector<Knob> axes_;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -11,7 +11,7 @@
 
 #include <kernsel/knobs/engine_info.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 struct SweepAxis {
   std::string knob;
@@ -30,7 +30,12 @@ struct SweepSpec {
 enum class Coverage : std::uint8_t { exhaustive, searched };
 
 inline constexpr std::uint64_t max_exhaustive_settings = 10'000;
+
+namespace detail {
+
 inline constexpr std::uint64_t many_exhaustive_settings = 1'000;
+
+}  // namespace detail
 
 struct SweepFinding {
   enum class Kind : std::uint8_t {
@@ -166,11 +171,12 @@ class SweepValidator {
 
   void require_valid_setting(const Space& space) {
     for (std::uint64_t index = 0; index < space.size(); ++index) {
-      if (engine_.broken_rule(space[index]) == nullptr) return;
+      if (engine_.broken_requirement(space[index]) == nullptr) return;
     }
     note(Kind::no_valid_setting, "",
          fmt::format("every setting of the sweep breaks a constraint, as {} does: {}",
-                     engine_.solution_name(space[0]), engine_.broken_rule(space[0])->description));
+                     engine_.solution_name(space[0]),
+                     engine_.broken_requirement(space[0])->description));
   }
 
   const EngineInfo& engine_;
@@ -267,7 +273,7 @@ class SweepPlan {
       KERNSEL_TRY(detail::SweepValidator(engine).finish(space, Coverage::exhaustive).status());
       for (std::uint64_t index = 0; index < space.size(); ++index) {
         Setting setting = space[index];
-        if (engine.broken_rule(setting) != nullptr) continue;
+        if (engine.broken_requirement(setting) != nullptr) continue;
         std::string name = engine.solution_name(setting);
         if (seen.insert(name).second) {
           solutions.push_back({position, std::move(setting), std::move(name)});
@@ -297,4 +303,4 @@ class SweepPlan {
   std::vector<Sweep> sweeps_;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -7,7 +7,7 @@
 
 #include <kernsel/learn/learn.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// How picks for problems that were left out of training compare with the best of all solutions.
 struct HeldOutQuality {
@@ -193,4 +193,4 @@ inline Status check_same_fields(const Schema& a, const Schema& b, std::string_vi
   return evaluator.result();
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -6,10 +6,10 @@
 #include <type_traits>
 #include <vector>
 
-#include <kernsel/learn/choose_model.hpp>
-#include <kernsel/learn/store_tables.hpp>
+#include <kernsel/learn/detail/choose_model.hpp>
+#include <kernsel/learn/detail/store_tables.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 template <class Problem>
 struct Learned {
@@ -63,8 +63,7 @@ inline void record_engine_versions(Span<TimingTable> tables, std::vector<Solutio
   for (const TimingTable& table : tables) {
     for (std::size_t i = 0; i < std::min(table.solutions.size(), table.engine_versions.size());
          ++i) {
-      const auto version =
-          static_cast<std::uint32_t>(parse_integer(table.engine_versions[i]).value_or(0));
+      const std::uint32_t version = table.engine_versions[i];
       std::uint32_t& recorded = versions.emplace(table.solutions[i], version).first->second;
       if (recorded != version) recorded = 0;
     }
@@ -79,7 +78,8 @@ inline Result<LearnedTree> learn_tree(Span<TimingTable> tables, const LearnOptio
     if (!(table.schema == tables[0].schema)) {
       return fail(ErrorCode::invalid_value, "the tables are for different types of problem");
     }
-    if (const std::string device = only(table.device).text(); !devices.insert(device).second) {
+    if (const std::string device = device_condition_of(table.device).text();
+        !devices.insert(device).second) {
       return fail(ErrorCode::invalid_value, "two tables are for {}", device);
     }
   }
@@ -93,7 +93,7 @@ inline Result<LearnedTree> learn_tree(Span<TimingTable> tables, const LearnOptio
     }
     learned->report.device = table.device;
     names.insert(names.end(), learned->report.kept.begin(), learned->report.kept.end());
-    rows.push_back({only(table.device), std::move(learned->root)});
+    rows.push_back({device_condition_of(table.device), std::move(learned->root)});
     tree.reports.push_back(std::move(learned->report));
   }
   tree.solutions = solution_specs(std::move(names));
@@ -130,4 +130,4 @@ Result<Library<Problem>> learn(const Source& source, const LearnOptions& options
   return std::move(learned.library);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

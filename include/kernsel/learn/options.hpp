@@ -7,7 +7,9 @@
 #include <string_view>
 #include <vector>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// What ranks the solutions for a problem that was not measured.
 enum class Model : std::uint8_t {
@@ -17,11 +19,15 @@ enum class Model : std::uint8_t {
   nearest,  ///< The winner of the nearest measured problem, in log space.
 };
 
+namespace detail {
+
 inline constexpr std::array<std::string_view, 4> model_names{"ensemble", "forest", "mlp",
                                                              "nearest"};
 
+}  // namespace detail
+
 [[nodiscard]] constexpr std::string_view name_of(Model model) {
-  return model_names[static_cast<std::size_t>(model)];
+  return detail::model_names[static_cast<std::size_t>(model)];
 }
 
 struct LearnOptions {
@@ -34,4 +40,4 @@ struct LearnOptions {
   std::size_t threads = 0;  ///< 0: one for each core. The result does not depend on it.
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

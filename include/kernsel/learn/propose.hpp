@@ -7,10 +7,10 @@
 #include <set>
 #include <vector>
 
-#include <kernsel/learn/neighbours.hpp>
+#include <kernsel/learn/detail/neighbours.hpp>
 #include <kernsel/learn/suspects.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {
 
 /// About the geometric mean, and a multiple of whatever divides both, so that it stays valid.
@@ -112,4 +112,4 @@ inline double disagreement(const Samples& samples, const std::vector<Neighbours:
   return proposed;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kernsel/learn/quality.hpp>
 #include <kernsel/learn/suspects.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// The best set of solutions found for one count.
 struct PruningStep {
@@ -174,4 +174,4 @@ inline std::vector<std::uint32_t> best_solutions(const Samples& samples, std::si
   return curve;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

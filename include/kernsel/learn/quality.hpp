@@ -8,7 +8,9 @@
 
 #include <fmt/core.h>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// How close picks come to the best solution. A pick scores the best time over its own time.
 struct Quality {
@@ -43,4 +45,4 @@ inline std::string quality_line(std::string_view name, const Quality& quality) {
 }
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kernsel/learn/quality.hpp>
 #include <kernsel/learn/suspects.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// How one model did in cross-validation.
 struct ModelTrial {
@@ -48,4 +48,4 @@ struct LearnReport {
   }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include <kernsel/learn/neighbours.hpp>
-#include <kernsel/learn/samples.hpp>
+#include <kernsel/learn/detail/neighbours.hpp>
+#include <kernsel/learn/detail/samples.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A time that the problems around it contradict: a bad measurement, or a narrow cliff.
 struct Suspect {
@@ -114,4 +114,4 @@ inline std::vector<Suspect> remove_suspects(Samples& samples) {
   return suspects;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -6,7 +6,7 @@
 
 #include <kernsel/policy/policy.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A plugin that was found and not loaded.
 struct RejectedPlugin {
@@ -73,4 +73,4 @@ class PolicyChain {
   std::vector<RejectedPlugin> rejected_;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

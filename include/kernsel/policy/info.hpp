@@ -4,11 +4,11 @@
 #include <array>
 #include <vector>
 
-#include <kernsel/core/on_use.hpp>
+#include <kernsel/core/detail/on_use.hpp>
 #include <kernsel/policy/chain.hpp>
 #include <kernsel/policy/info.h>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 inline constexpr std::array<std::string PolicyInfo::*, KERNSEL_TEXT_COUNT> policy_texts{
@@ -37,7 +37,7 @@ inline kernsel_status copy_policy_info(const void* chain, std::size_t index, std
   return KERNSEL_OK;
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline Result<PolicyInfo> read_policy_info(const kernsel_handle* handle, std::size_t index) {
   PolicyInfo info;
   std::int64_t place = -1;
@@ -76,7 +76,7 @@ inline Result<PolicyInfo> read_policy_info(const kernsel_handle* handle, std::si
 kernsel_handle handle_of(PolicyChain&&) = delete;
 
 /// One record for each usable policy, in or out of the order.
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline Result<std::vector<PolicyInfo>> get_loaded_heuristic_policy_infos(
     const kernsel_handle* handle) {
   if (handle == nullptr) return fail(ErrorCode::invalid_value, "the handle is null");
@@ -94,10 +94,10 @@ inline Result<std::vector<PolicyInfo>> get_loaded_heuristic_policy_infos(
   return infos;
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline Result<std::vector<PolicyInfo>> get_loaded_heuristic_policy_infos(const PolicyChain& chain) {
   const kernsel_handle handle = handle_of(chain);
   return get_loaded_heuristic_policy_infos(&handle);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -5,7 +5,7 @@
 #include <kernsel/policy/policy.hpp>
 #include <kernsel/tree/selector.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A policy that offers a library's solutions by name, in the library's order.
 template <class Problem>
@@ -31,4 +31,4 @@ template <class Problem>
   return {detail::policy_info(name, "kernsel", detail::application_source), advise, true, true};
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

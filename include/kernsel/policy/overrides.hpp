@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include <kernsel/core/detail/on_use.hpp>
 #include <kernsel/core/device.hpp>
-#include <kernsel/core/on_use.hpp>
 #include <kernsel/core/schema.hpp>
 #include <kernsel/knobs/setting.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// In a rule, a dimension or stride that matches any.
 inline constexpr std::int64_t any_size = -1;
@@ -109,7 +109,7 @@ bool has_all(const Items& items, const Items& wanted) {
   });
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline bool operation_matches(const OverrideRule& rule, const Operation& operation) {
   const Operation& pattern = rule.operation;
   const bool any_op = rule.forbids && pattern.op.empty();
@@ -128,14 +128,14 @@ inline bool device_matches(const std::optional<Device>& pattern, const Device& d
 }
 
 /// Whether `earlier` matches every problem and device that `later` does.
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline bool shadows(const OverrideRule& earlier, const OverrideRule& later) {
   return operation_matches(earlier, later.operation) && has_all(later.fields, earlier.fields) &&
          (!earlier.device || (later.device && device_matches(earlier.device, *later.device))) &&
          earlier.version_start <= later.version_start && earlier.version_end >= later.version_end;
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline bool has_wildcard(const OverrideRule& rule) {
   const std::vector<TensorShape>& tensors = rule.operation.tensors;
   return std::any_of(tensors.begin(), tensors.end(), [](const TensorShape& tensor) {
@@ -144,4 +144,4 @@ inline bool has_wildcard(const OverrideRule& rule) {
 }
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -14,20 +14,24 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
-#include <kernsel/core/on_use.hpp>
+#include <kernsel/core/detail/on_use.hpp>
 #include <kernsel/policy/chain.hpp>
-#include <kernsel/policy/plugin_library.hpp>
+#include <kernsel/policy/detail/plugin_library.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+
+namespace detail {
 
 inline constexpr std::string_view default_plugin_folder = "kernsel_plugins";
+
+}  // namespace detail
 
 /// Where plugins are looked for. A path names a file, or a folder whose `.so` files are taken in
 /// sorted order. A relative path starts from the folder of the program or shared library that
 /// holds kernsel, never from the working directory.
 struct PluginSearch {
   /// Searched first. An operator's `KERNSEL_PLUGIN_PATH` replaces these.
-  std::vector<std::string> standard_paths = {std::string(default_plugin_folder)};
+  std::vector<std::string> standard_paths = {std::string(detail::default_plugin_folder)};
   std::vector<std::string> paths = {};
   bool only_paths = false;  ///< Leave out the standard paths, whoever set them.
 };
@@ -69,7 +73,7 @@ inline bool is_regular_file(const std::string& path) {
   return stat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode);
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline Result<std::vector<std::string>> plugin_files(std::string path) {
   if (path.empty()) return fail(ErrorCode::invalid_value, "the path is empty");
   if (path.front() != '/') {
@@ -88,7 +92,7 @@ inline Result<std::vector<std::string>> plugin_files(std::string path) {
   return files;
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline Result<std::string> real_file(const std::string& path) {
   char* const resolved = realpath(path.c_str(), nullptr);
   if (resolved == nullptr) return last_system_failure();
@@ -99,7 +103,7 @@ inline Result<std::string> real_file(const std::string& path) {
 }
 
 /// Appends the policies of every good plugin to `policies`, and returns the other plugins.
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 inline std::vector<RejectedPlugin> load_plugins(const PluginSearch& search,
                                                 std::vector<Policy>& policies,
                                                 const Logger& logger) {
@@ -141,4 +145,4 @@ inline std::vector<RejectedPlugin> load_plugins(const PluginSearch& search,
 }
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

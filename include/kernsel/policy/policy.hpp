@@ -15,7 +15,7 @@
 #include <kernsel/knobs/engine_info.hpp>
 #include <kernsel/policy/plugin.h>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 // The built-in policies, in their default order. The first and last have hipDNN's names and ids.
 inline constexpr std::string_view config_policy_name = "SelectionHeuristic::Config";
@@ -158,4 +158,7 @@ template <class Problem, class Advise>
           }};
 }
 
-}  // namespace kernsel
+/// An engine's name or id, and its tier. Lower tiers go first, and engines not listed have tier 0.
+using EngineTiers = std::vector<std::pair<std::string, int>>;
+
+KERNSEL_DETAIL_END_NAMESPACE

@@ -3,11 +3,11 @@
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>
 
+#include <kernsel/runtime/detail/hip_timer.hpp>
 #include <kernsel/runtime/hip_device.hpp>
-#include <kernsel/runtime/hip_timer.hpp>
 #include <kernsel/runtime/runtime.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 class HipRuntime final : public Runtime {
@@ -94,4 +94,4 @@ inline Result<SharedRuntime> hip_runtime() {
   return hip_runtime(ordinal);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

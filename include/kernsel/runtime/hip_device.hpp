@@ -6,7 +6,7 @@
 
 #include <kernsel/core/named_device.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A HIP error as a Status that names what was attempted. An engine ends its launch with
 /// `return hip_status(hipGetLastError(), "my kernel");`.
@@ -145,4 +145,4 @@ std::uint32_t hip_chip_id(long /*ordinal*/) {
   return device;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include <kernsel/core/log.hpp>
-#include <kernsel/runtime/code_cache.hpp>
+#include <kernsel/runtime/detail/code_cache.hpp>
+#include <kernsel/runtime/detail/rtc_compiler.hpp>
 #include <kernsel/runtime/hip_device.hpp>
-#include <kernsel/runtime/rtc_compiler.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 struct RtcOptions {
   /// Where compiled code is kept between runs; it is made if need be. Empty keeps none. Whoever
@@ -166,4 +166,4 @@ class RtcProgram {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -9,10 +9,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <kernsel/runtime/detail/thread_pool.hpp>
 #include <kernsel/runtime/runtime.hpp>
-#include <kernsel/runtime/thread_pool.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Where CPU kernels run. Their work is done when the launch returns. The null stream
 /// has no pool, and runs everything on the calling thread.
@@ -78,7 +78,7 @@ class HostTimer final : public Timer {
  public:
   Result<Sample> time(AnyStream stream, const std::function<Status()>& work,
                       SampleOptions options) override {
-    if (options.cold) KERNSEL_TRY(evict_caches(stream));
+    if (options.cache_mode == CacheMode::cold) KERNSEL_TRY(evict_caches(stream));
     const auto start = std::chrono::steady_clock::now();
     KERNSEL_TRY(work());
     const auto elapsed = std::chrono::steady_clock::now() - start;
@@ -153,4 +153,4 @@ class HostRuntime final : public Runtime {
   return std::make_shared<detail::HostRuntime>(threads == 0 ? detail::usable_cores() : threads);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

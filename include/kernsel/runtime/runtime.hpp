@@ -9,8 +9,9 @@
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/error.hpp>
 #include <kernsel/knobs/launcher.hpp>
+#include <kernsel/runtime/cache_mode.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Memory of a runtime's device, aligned to 256 bytes and freed with this object.
 class Buffer {
@@ -55,13 +56,13 @@ struct Versions {
 };
 
 struct SampleOptions {
-  bool cold = false;  ///< Evict the device's caches first.
+  CacheMode cache_mode = CacheMode::warm;
   /// Hold the stream until all the work is queued, so that the host's delays are not timed.
   bool hide_host_latency = true;
 };
 
 struct Sample {
-  double microseconds = 0;
+  double time_us = 0;
   /// False if host latency is in the time: it was not to be hidden, or the work synchronised or
   /// took so long to queue that the stream had to be let go.
   bool device_only = false;
@@ -118,4 +119,4 @@ inline std::string compiler_version() {
 
 }  // namespace detail
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <kernsel/tree/detail/open_tree.hpp>
 #include <kernsel/tree/library_file.hpp>
 #include <kernsel/tree/node_specs.hpp>
-#include <kernsel/tree/open_tree.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A solution as a library's author states it.
 struct SolutionSpec {
@@ -68,4 +68,4 @@ Result<Library<Problem>> build_library(Schema schema, const std::vector<Solution
   return detail::open_tree<Problem>(std::move(stored), {});
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -3,9 +3,9 @@
 #include <string>
 #include <utility>
 
-#include <kernsel/tree/value.hpp>
+#include <kernsel/tree/detail/value.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A value of a field: an integer, a bool, an enum, or the label of a kind's value.
 class FieldValue {
@@ -107,4 +107,4 @@ class FieldName {
 /// `field("columns") >= 64 && field("dtype") == "f16"`
 [[nodiscard]] inline FieldName field(std::string name) { return FieldName(std::move(name)); }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

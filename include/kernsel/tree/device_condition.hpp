@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include <kernsel/core/device.hpp>
-#include <kernsel/tree/reader.hpp>
+#include <kernsel/tree/detail/reader.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// The devices that a row or a solution is for. The default is every device.
 struct DeviceCondition {
@@ -26,7 +26,7 @@ struct DeviceCondition {
 };
 
 /// The condition that singles out a device.
-[[nodiscard]] inline DeviceCondition only(const Device& device) {
+[[nodiscard]] inline DeviceCondition device_condition_of(const Device& device) {
   DeviceCondition condition{device.architecture, device.cu_count};
   if (device.architecture == "gfx950" && device.chip_id != 0) condition.chip_ids = {device.chip_id};
   return condition;
@@ -62,7 +62,7 @@ inline DeviceMatch match(const DeviceCondition& condition, const Device& device,
 }
 
 /// TensileLite's order of hardware rows: the more particular first.
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 bool goes_before(const DeviceCondition& a, const DeviceCondition& b) {
   const auto precedence = [](const DeviceCondition& row) {
     std::vector<std::pair<bool, std::uint32_t>> chips;
@@ -76,7 +76,7 @@ bool goes_before(const DeviceCondition& a, const DeviceCondition& b) {
   return a.cu_count == 0 && a.architecture < b.architecture;
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 Value stored(const DeviceCondition& condition, Arena& arena) {
   const auto& [architecture, cu_count, chip_ids] = condition;
   return arena.map(
@@ -85,7 +85,7 @@ Value stored(const DeviceCondition& condition, Arena& arena) {
        {"chip_ids", chip_ids.empty() ? Value() : arena.array<std::uint32_t>(chip_ids)}});
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 DeviceCondition load_device_condition(Reader& in, Value value) {
   DeviceCondition condition;
   if (value.is_null()) return condition;
@@ -101,4 +101,4 @@ DeviceCondition load_device_condition(Reader& in, Value value) {
 }
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// How a nearest table compares a problem's sizes q with an entry's sizes e.
 enum class Distance : std::uint8_t {
@@ -15,7 +17,11 @@ enum class Distance : std::uint8_t {
   jensen_shannon,  ///< The divergence between q and e, each scaled to sum to 1.
 };
 
+namespace detail {
+
 inline constexpr std::array<std::string_view, 5> distance_names{"log", "euclidean", "manhattan",
                                                                 "ratio", "jensen_shannon"};
 
-}  // namespace kernsel
+}  // namespace detail
+
+KERNSEL_DETAIL_END_NAMESPACE

@@ -2,7 +2,9 @@
 
 #include <string_view>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// The bytes of a library file inside a program, as `kernsel_embed_library` provides them.
 struct EmbeddedLibrary {
@@ -10,4 +12,4 @@ struct EmbeddedLibrary {
   std::string_view name = "embedded library";
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

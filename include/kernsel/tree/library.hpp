@@ -1,9 +1,9 @@
 #pragma once
 
 #include <kernsel/core/named_device.hpp>
-#include <kernsel/tree/part.hpp>
+#include <kernsel/tree/detail/part.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// One line of a library's outline.
 struct NodeInfo {
@@ -18,7 +18,7 @@ namespace detail {
 
 /// Calls `visit` on each part, loading it first, until that returns true. A part that holds
 /// `index`, if the source knows which, is the only one loaded once the way to it is known.
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 Status for_each_part(const Tree& tree, std::optional<std::int64_t> index,
                      FunctionRef<bool(const Part&)> visit) {
   std::unique_lock<std::mutex> lock(tree.loading);
@@ -37,7 +37,7 @@ Status for_each_part(const Tree& tree, std::optional<std::int64_t> index,
   return {};
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 Result<const Solution*> solution_by_index(const Tree& tree, std::int64_t index) {
   const Solution* found = nullptr;
   KERNSEL_TRY(for_each_part(tree, index, [&](const Part& part) {
@@ -48,7 +48,7 @@ Result<const Solution*> solution_by_index(const Tree& tree, std::int64_t index) 
   return found;
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 void sort_by_index(std::vector<const Solution*>& solutions) {
   std::sort(solutions.begin(), solutions.end(), [](const Solution* a, const Solution* b) {
     return a->index != b->index ? a->index < b->index : std::less<>()(a, b);
@@ -56,7 +56,7 @@ void sort_by_index(std::vector<const Solution*>& solutions) {
   solutions.erase(std::unique(solutions.begin(), solutions.end()), solutions.end());
 }
 
-KERNSEL_ON_USE
+KERNSEL_DETAIL_ON_USE
 Result<std::vector<NodeInfo>> outline(const Tree& tree, const Device* device, std::size_t max_depth,
                                       bool opens_parts) {
   std::vector<NodeInfo> lines;
@@ -154,4 +154,4 @@ class Library {
   std::shared_ptr<const detail::Tree> tree_;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <kernsel/core/file.hpp>
-#include <kernsel/core/pages.hpp>
+#include <kernsel/core/detail/file.hpp>
+#include <kernsel/core/detail/pages.hpp>
+#include <kernsel/tree/detail/open_tree.hpp>
+#include <kernsel/tree/detail/stored_form.hpp>
 #include <kernsel/tree/embedded_library.hpp>
-#include <kernsel/tree/open_tree.hpp>
-#include <kernsel/tree/stored_form.hpp>
 
 // A library file is a header, the parts, and a directory of the parts. Each of those has its own
 // checksum, so that opening reads only what a query reaches. docs/formats.md has the layout.
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 namespace detail {
 
@@ -224,4 +224,4 @@ Result<Library<Problem>> library_as(const Library<From>& library) {
   return detail::open_tree<Problem>(std::move(stored), {});
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

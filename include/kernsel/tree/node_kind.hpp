@@ -1,9 +1,9 @@
 #pragma once
 
-#include <kernsel/tree/loader.hpp>
-#include <kernsel/tree/saver.hpp>
+#include <kernsel/tree/detail/loader.hpp>
+#include <kernsel/tree/detail/saver.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// What a user's own node offers its solutions to.
 class Offers {
@@ -81,4 +81,4 @@ class UserNode : public Node {
 };
 
 }  // namespace detail
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

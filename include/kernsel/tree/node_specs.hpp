@@ -2,11 +2,11 @@
 
 #include <kernsel/core/origin.hpp>
 #include <kernsel/tree/condition.hpp>
+#include <kernsel/tree/detail/network.hpp>
 #include <kernsel/tree/device_condition.hpp>
 #include <kernsel/tree/distance.hpp>
-#include <kernsel/tree/network.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A node as a library's author states it, naming solutions and fields. `build_library` checks it.
 struct NodeSpec {
@@ -161,7 +161,7 @@ inline NodeSpec range(const Names& fields, const std::vector<Entry>& entries) {
 inline NodeSpec nearest(const Names& fields, const std::vector<Entry>& entries,
                         Distance distance = Distance::log) {
   return detail::table_spec("nearest", fields, entries,
-                            distance_names[static_cast<std::size_t>(distance)]);
+                            detail::distance_names[static_cast<std::size_t>(distance)]);
 }
 
 /// The inputs are log2(1 + x) of each size among `fields`, and each kind as it is. Output i scores
@@ -186,4 +186,4 @@ inline NodeSpec of_kind(std::string_view type, const Names& solutions,
 }
 
 }  // namespace nodes
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

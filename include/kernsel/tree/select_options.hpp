@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <optional>
 
+#include <kernsel/core/detail/function_ref.hpp>
 #include <kernsel/core/log.hpp>
 #include <kernsel/core/request.hpp>
+#include <kernsel/core/solution.hpp>
 #include <kernsel/tree/simd.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 struct SelectOptions {
   /// The cache grows to about this size, and then forgets its oldest answers. 0 turns it off.
@@ -43,4 +45,7 @@ enum class SearchType : std::uint8_t {
   device_only,  ///< Nothing. HARDWARE_ONLY.
 };
 
-}  // namespace kernsel
+/// The caller's own test, applied after admission: false refuses the solution.
+using SolutionFilter = detail::FunctionRef<bool(const Solution&)>;
+
+KERNSEL_DETAIL_END_NAMESPACE

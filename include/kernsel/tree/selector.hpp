@@ -1,8 +1,8 @@
 #pragma once
 
-#include <kernsel/tree/bound_tree.hpp>
+#include <kernsel/tree/detail/bound_tree.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A library bound to a device, with a cache of its answers. Any number of threads may ask at once,
 /// and copies share the cache. A repeated query takes no lock and allocates nothing.
@@ -175,4 +175,4 @@ class Selector {
   std::shared_ptr<detail::BoundTree<>> bound_;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

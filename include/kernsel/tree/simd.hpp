@@ -18,7 +18,9 @@
 #define KERNSEL_DETAIL_UNFUSED __attribute__((optimize("fp-contract=off")))
 #endif
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// The vector instructions that evaluate a network. Every path gives the same bits.
 enum class Simd : std::uint8_t { portable, avx2, avx512 };
@@ -33,4 +35,4 @@ enum class Simd : std::uint8_t { portable, avx2, avx512 };
   return Simd::portable;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

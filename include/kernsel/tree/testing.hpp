@@ -6,7 +6,8 @@
 
 // Made-up devices, problems and solutions, so that a test of a tree is a few lines.
 
-namespace kernsel::testing {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace testing {
 
 /// Any device at all, real or not. The rest of a known architecture's facts are filled in.
 [[nodiscard]] inline Device device(std::string architecture, std::uint32_t cu_count,
@@ -73,4 +74,5 @@ template <class Problem>
   return std::string(best.error().code() == ErrorCode::no_solution ? "" : best.error().message());
 }
 
-}  // namespace kernsel::testing
+}  // namespace testing
+KERNSEL_DETAIL_END_NAMESPACE

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include <kernsel/runtime/runtime.hpp>
-#include <kernsel/tune/elements.hpp>
+#include <kernsel/tune/detail/elements.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// Two arrays in a device's memory.
@@ -81,4 +81,4 @@ using Comparer =
   };
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

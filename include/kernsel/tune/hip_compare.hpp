@@ -8,7 +8,7 @@
 // A kernel needs hipcc or nvcc. Other compilers see nothing here.
 #if defined(__CUDACC__) || defined(__HIP__)
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 // A template, so that several files may include it.
@@ -67,6 +67,6 @@ __global__ void compare_kernel(Comparison arrays, Differences* total) {
   };
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE
 
 #endif

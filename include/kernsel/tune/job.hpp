@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include <kernsel/tune/job_crew.hpp>
-#include <kernsel/tune/job_folder.hpp>
+#include <kernsel/tune/detail/job_crew.hpp>
+#include <kernsel/tune/detail/job_folder.hpp>
 #include <kernsel/tune/tuner.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 struct JobOptions {
   /// Where results are kept, on a file system that every process sees. One job at a time uses it.
@@ -158,4 +158,4 @@ class Job {
       detail::JobPlace{static_cast<int>(*index), static_cast<int>(*count), 0}));
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

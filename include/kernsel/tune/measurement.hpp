@@ -6,15 +6,10 @@
 #include <string>
 #include <string_view>
 
+#include <kernsel/runtime/cache_mode.hpp>
 #include <kernsel/tune/timing_table.hpp>
 
-namespace kernsel {
-
-/// Times of different modes are never compared.
-enum class CacheMode : std::uint8_t {
-  cold,  ///< The operands were evicted from the device's caches before each launch.
-  warm,
-};
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Why no more samples were taken.
 enum class StopReason : std::uint8_t {
@@ -39,8 +34,8 @@ enum class FailureReason : std::uint8_t {
 /// One timing of a solution on a problem and device, or the reason why there is none.
 struct Measurement {
   std::string solution;  ///< `tiled[tile_m=64,split_k=2]`
-  std::string engine_version;
-  CacheMode cache_mode = CacheMode::cold;
+  std::uint32_t engine_version = 1;
+  CacheMode cache_mode = CacheMode::warm;
 
   Outcome outcome = Outcome::timed;
   double time_us = 0;  ///< Of one launch: positive and finite if timed or dropped, and otherwise 0.
@@ -99,4 +94,4 @@ std::optional<Enum> from_word(std::string_view word) {
   return detail::word_of(value);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <kernsel/tune/search_candidates.hpp>
-#include <kernsel/tune/search_model.hpp>
+#include <kernsel/tune/detail/search_candidates.hpp>
+#include <kernsel/tune/detail/search_model.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 class ModelSearch {
@@ -93,4 +93,4 @@ class ModelSearch {
   };
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

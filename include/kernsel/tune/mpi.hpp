@@ -1,9 +1,9 @@
 #pragma once
 
+#include <kernsel/tune/detail/mpi_ranks.hpp>
 #include <kernsel/tune/job.hpp>
-#include <kernsel/tune/mpi_ranks.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// Hands out problems as ranks come free. Rank 0 tunes like the rest, while a second thread, the
@@ -125,4 +125,4 @@ class MpiCrew final : public Crew {
   return Job(std::make_unique<detail::MpiCrew>(communicator, running == 0));
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -6,7 +6,7 @@
 
 #include <kernsel/tune/search.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// A space whose every valid point was measured, so that a strategy can be judged with no device.
 class RecordedSpace {
@@ -63,4 +63,4 @@ class RecordedSpace {
   double optimum_ = HUGE_VAL;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

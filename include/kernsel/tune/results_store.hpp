@@ -1,9 +1,9 @@
 #pragma once
 
-#include <kernsel/tune/results_file.hpp>
-#include <kernsel/tune/results_scope.hpp>
+#include <kernsel/tune/detail/results_file.hpp>
+#include <kernsel/tune/detail/scope_reader.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Measurements in one SQLite file, which many threads and processes may use at once. Copies share
 /// one connection; a forked child must open its own.
@@ -191,4 +191,4 @@ class ResultsStore {
   std::shared_ptr<detail::ResultsFile> file_;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

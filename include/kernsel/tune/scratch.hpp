@@ -5,9 +5,9 @@
 #include <type_traits>
 #include <vector>
 
-#include <kernsel/tune/operands.hpp>
+#include <kernsel/tune/detail/operands.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 template <class T>
@@ -21,6 +21,12 @@ constexpr DataType scratch_type_of() {
   }
   return DataType::none;
 }
+
+}  // namespace detail
+
+namespace detail {
+
+class LocalBench;
 
 }  // namespace detail
 
@@ -77,11 +83,9 @@ class Scratch {
     };
   }
 
-  [[nodiscard]] const std::function<Status(AnyStream)>& reference() const { return reference_; }
-  /// The first failure to make a buffer.
-  [[nodiscard]] Status status() const { return error_ ? Status(fail(*error_)) : Status(); }
-
  private:
+  friend class detail::LocalBench;
+
   template <class T>
   T* add(detail::Access access, std::uint64_t count, Elements elements) {
     if (elements.type == DataType::none) elements.type = detail::scratch_type_of<T>();
@@ -118,7 +122,7 @@ class Scratch {
   Runtime& runtime_;
   detail::Operands& operands_;
   std::function<Status(AnyStream)> reference_;
-  std::optional<Error> error_;
+  std::optional<Error> error_;  ///< The first failure to make a buffer.
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

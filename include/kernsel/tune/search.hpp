@@ -7,7 +7,7 @@
 
 #include <kernsel/tune/search_space.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 class Search;
 
@@ -101,4 +101,4 @@ class Search {
   bool gave_up_ = false;
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

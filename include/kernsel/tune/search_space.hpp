@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace kernsel {
+#include <kernsel/core/version.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// One direction in which a search can move: usually a knob.
 struct Axis {
@@ -74,4 +76,4 @@ struct SearchSpace {
   }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -7,7 +7,7 @@
 
 #include <kernsel/core/span.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Of all the samples of one candidate, in their unit.
 struct SampleStatistics {
@@ -61,4 +61,4 @@ inline double mean_of_samples(Span<double> values) {
   return result;
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

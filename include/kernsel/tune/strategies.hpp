@@ -1,9 +1,9 @@
 #pragma once
 
+#include <kernsel/tune/detail/search_random.hpp>
 #include <kernsel/tune/search.hpp>
-#include <kernsel/tune/search_random.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Every point in order, with the last axis moving fastest.
 [[nodiscard]] inline Strategy exhaustive_search() {
@@ -21,4 +21,4 @@ namespace kernsel {
   };
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -7,7 +7,7 @@
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/schema.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// What became of a solution on a problem. A pair with no entry is untried.
 enum class Outcome : std::uint8_t {
@@ -32,7 +32,7 @@ struct TimingTable {
   std::vector<std::uint32_t> folds;  ///< For cross-validation: one for each problem, or none.
   std::vector<std::string> solutions;
   std::vector<Entry> entries;  ///< At most one for each pair of problem and solution.
-  std::vector<std::string> engine_versions = {};  ///< One for each solution, or none.
+  std::vector<std::uint32_t> engine_versions = {};  ///< One for each solution, or none.
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

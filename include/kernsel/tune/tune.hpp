@@ -9,7 +9,7 @@
 #include <kernsel/tune/tuner.hpp>
 #include <kernsel/tune/winners.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 inline Status require_runtime(const SharedRuntime& runtime) {
@@ -52,8 +52,8 @@ Status tune_on_miss(Dispatcher<Problem, Args>& dispatcher, MakeArgs make_args, R
     KERNSEL_TRY(runtime->synchronize(stream));
     TuneOptions narrowed = options;
     narrowed.limits = detail::stricter(request.limits, options.limits);
-    const double seconds = std::max(std::chrono::duration<double>(budget).count(), 1e-9);
-    narrowed.budget.seconds_per_problem = std::min(options.budget.seconds_per_problem, seconds);
+    const Seconds offered = std::max<Seconds>(budget, std::chrono::nanoseconds(1));
+    narrowed.budget.time_per_problem = std::min(options.budget.time_per_problem, offered);
     const auto make = [&](const Problem& problem, Scratch& scratch) -> Args {
       if constexpr (std::is_invocable_v<MakeArgs&, const Problem&, Scratch&>) {
         return make_args(problem, scratch);
@@ -70,4 +70,4 @@ Status tune_on_miss(Dispatcher<Problem, Args>& dispatcher, MakeArgs make_args, R
   return {};
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

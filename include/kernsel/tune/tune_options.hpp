@@ -14,7 +14,7 @@
 #include <kernsel/tune/search.hpp>
 #include <kernsel/tune/tune_report.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 enum class Timing : std::uint8_t {
   race,    ///< Screens cheaply, drops the hopeless, and interleaves the finalists.
@@ -29,14 +29,14 @@ enum class Priming : std::uint8_t { off, abort_on_failure, measure_unprimed_on_f
 struct Budget {
   static constexpr std::uint64_t every_solution = std::numeric_limits<std::uint64_t>::max();
   static constexpr std::uint64_t usual_evaluations = 200;
-  static constexpr double no_limit = std::numeric_limits<double>::infinity();
+  static constexpr Seconds no_limit{std::numeric_limits<double>::infinity()};
 
   /// For each problem, stored ones included. By default it is `usual_evaluations` for a race with
   /// the default search, and otherwise `every_solution`.
   std::optional<std::uint64_t> evaluations;
   /// Both are looked at between launches. A problem that has begun times at least one solution.
-  double seconds_per_problem = no_limit;
-  double seconds = no_limit;
+  Seconds time_per_problem = no_limit;
+  Seconds time = no_limit;
 };
 
 /// Given the timed candidates in the default order, returns each position once, best first.
@@ -46,7 +46,7 @@ struct TuneOptions {
   // What is tried.
   std::vector<SweepSpec> sweeps;          ///< By default, the whole space of every engine.
   std::vector<std::string> only_engines;  ///< By default, all.
-  std::vector<std::string> barred_engines;
+  std::vector<std::string> excluded_engines;
   Limits limits;      ///< Workspace, notes and the rest, as in a request.
   Strategy strategy;  ///< By default, every solution if the budget allows, or else model_search.
   std::uint64_t seed = 1;
@@ -72,7 +72,7 @@ struct TuneOptions {
   /// default, the first that applies of the last engine, which should be the plainest.
   std::string reference;
   Comparer compare = compare_on_host();
-  double hang_seconds = 60;  ///< What a worker may take for one build and launch.
+  Seconds hang_time{60};  ///< What a worker may take for one build and launch.
 
   // How it is watched.
   std::function<bool()> cancelled;
@@ -108,12 +108,13 @@ struct TuneOptions {
     KERNSEL_TRY(require(survey_samples >= 1, "survey_samples", survey_samples, "1 or more"));
     KERNSEL_TRY(require(tie >= 0 && tie < 1, "tie", tie, "0 or more, and below 1"));
     KERNSEL_TRY(require(evaluations() >= 1, "budget.evaluations", evaluations(), "1 or more"));
-    KERNSEL_TRY(require(budget.seconds > 0, "budget.seconds", budget.seconds, "above 0"));
-    KERNSEL_TRY(require(budget.seconds_per_problem > 0, "budget.seconds_per_problem",
-                        budget.seconds_per_problem, "above 0"));
-    KERNSEL_TRY(require(hang_seconds > 0, "hang_seconds", hang_seconds, "above 0"));
+    for (const auto& [option, time] : {std::pair{"budget.time", budget.time},
+                                       {"budget.time_per_problem", budget.time_per_problem},
+                                       {"hang_time", hang_time}}) {
+      KERNSEL_TRY(require(time.count() > 0, option, time.count(), "above 0 seconds"));
+    }
     return require(static_cast<bool>(compare), "compare", "empty", "set");
   }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,7 +9,7 @@
 #include <kernsel/knobs/setting.hpp>
 #include <kernsel/tune/measurement.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// What became of one solution on one problem.
 struct CandidateResult {
@@ -61,23 +62,25 @@ struct TuneReport {
   }
 };
 
+using Seconds = std::chrono::duration<double>;
+
 struct TuneProgress {
   std::size_t problems_done = 0;
   std::size_t problem_count = 0;
   std::uint64_t evaluations = 0;
-  double seconds = 0;
-  std::optional<double> seconds_left;  ///< Empty until there is something to judge by.
+  Seconds elapsed{0};
+  std::optional<Seconds> left;  ///< Empty until there is something to judge by.
 
   /// `12 of 40 problems, 1830 evaluations, 0:41 gone, about 1:35 left`
   [[nodiscard]] std::string line() const {
-    const auto clock = [](double time) {
-      const auto whole = static_cast<std::uint64_t>(time);
+    const auto clock = [](Seconds time) {
+      const auto whole = static_cast<std::uint64_t>(time.count());
       return fmt::format("{}:{:02}", whole / 60, whole % 60);
     };
     return fmt::format("{} of {} problems, {} evaluations, {} gone{}", problems_done, problem_count,
-                       evaluations, clock(seconds),
-                       seconds_left ? ", about " + clock(*seconds_left) + " left" : "");
+                       evaluations, clock(elapsed),
+                       left ? ", about " + clock(*left) + " left" : "");
   }
 };
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

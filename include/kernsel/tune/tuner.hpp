@@ -4,17 +4,17 @@
 #include <utility>
 #include <vector>
 
-#include <kernsel/tune/problem_tuning.hpp>
+#include <kernsel/tune/detail/problem_tuning.hpp>
+#include <kernsel/tune/detail/worker.hpp>
 #include <kernsel/tune/strategies.hpp>
-#include <kernsel/tune/worker.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 inline std::unique_ptr<TunerState> tuner_state(TuningPlan plan, std::unique_ptr<Bench> bench) {
   ResultsScope scope{plan.engines.schema, bench->device(), plan.options.cache_mode};
   for (const EngineInfo& info : plan.engines.infos) {
-    scope.engines[info.name] = std::to_string(info.version);
+    scope.engines[info.name] = info.version;
   }
   return std::make_unique<TunerState>(
       TunerState{std::move(plan), std::move(bench), std::move(scope)});
@@ -108,8 +108,9 @@ Result<Tuner<Problem>> make_isolated_tuner(
     KERNSEL_ASSIGN(const SharedRuntime runtime, detail::catching(make_runtime));
     return detail::LocalBench::create(runtime, plan.engines, plan.options.compare);
   };
-  KERNSEL_ASSIGN(auto bench, detail::WorkerBench::create(make_bench, plan.options.hang_seconds));
+  KERNSEL_ASSIGN(auto bench,
+                 detail::WorkerBench::create(make_bench, plan.options.hang_time.count()));
   return Tuner<Problem>(detail::tuner_state(std::move(plan), std::move(bench)));
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

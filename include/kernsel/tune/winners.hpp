@@ -8,7 +8,7 @@
 #include <kernsel/tree/builder.hpp>
 #include <kernsel/tune/results_store.hpp>
 
-namespace kernsel {
+KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 struct WinnersTree {
@@ -23,7 +23,7 @@ inline Result<WinnersTree> winners_tree(const ResultsStore& store, const Results
     return fail(ErrorCode::not_found, "{}: no {} problem has a {} time on {}", store.path(),
                 scope.schema.name, name_of(scope.cache_mode), scope.device.name());
   }
-  std::map<std::string, std::string> versions;
+  std::map<std::string, std::uint32_t> versions;
   std::vector<nodes::Entry> entries;
   for (const Winner& winner : winners) {
     KERNSEL_ASSIGN(std::vector<Measurement> all, store.measurements(scope, winner.problem));
@@ -45,10 +45,10 @@ inline Result<WinnersTree> winners_tree(const ResultsStore& store, const Results
   }
   WinnersTree tree;
   for (const auto& [name, version] : versions) {
-    tree.solutions.emplace_back(name).engine_version =
-        static_cast<std::uint32_t>(parse_integer(version).value_or(0));
+    tree.solutions.emplace_back(name).engine_version = version;
   }
-  tree.root = nodes::hardware({{only(scope.device), nodes::exact(scope.schema.names(), entries)}});
+  tree.root = nodes::hardware(
+      {{device_condition_of(scope.device), nodes::exact(scope.schema.names(), entries)}});
   return tree;
 }
 
@@ -62,4 +62,4 @@ Result<Library<Problem>> winners_library(const ResultsStore& store, const Result
   return build_library<Problem>(scope.schema, tree.solutions, tree.root);
 }
 
-}  // namespace kernsel
+KERNSEL_DETAIL_END_NAMESPACE

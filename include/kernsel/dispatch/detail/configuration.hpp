@@ -1,0 +1,211 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <kernsel/core/detail/on_use.hpp>
+#include <kernsel/dispatch/detail/catalog.hpp>
+#include <kernsel/dispatch/detail/pins.hpp>
+#include <kernsel/dispatch/detail/warnings.hpp>
+#include <kernsel/dispatch/environment.hpp>
+#include <kernsel/policy/detail/config.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
+
+/// The built-in policies, with no rules and no library yet, and those of the plugins.
+KERNSEL_DETAIL_ON_USE
+inline PolicyChain first_chain(const DispatchOptions& options,
+                               const std::vector<const EngineInfo*>& engines,
+                               const std::shared_ptr<const Pins<>>& pins) {
+  const Policy no_library{
+      policy_info(library_policy_name, "kernsel", built_in_source),
+      [](const PolicyQuery& /*query*/) -> Result<Advice> { return decline("none is loaded"); },
+      true, true};
+  std::vector<Policy> policies{
+      config_policy(std::make_shared<BoundOverrides<>>()), pins_policy(pins), no_library,
+      static_ordering_policy(static_order(engines, options.engine_order, options.engine_tiers))};
+  std::vector<RejectedPlugin> rejected = load_plugins(options.plugins, policies, options.logger);
+  return {std::move(policies), options.policy_order, std::move(rejected)};
+}
+
+/// All that decides a dispatcher's picks. Its parts can be replaced while other threads select.
+KERNSEL_DETAIL_ON_USE
+class Configuration {
+ public:
+  /// What one selection works from, from start to end.
+  struct Snapshot {
+    PolicyChain chain;
+    std::shared_ptr<const BoundOverrides<>> overrides;
+  };
+
+  Configuration(Schema schema, std::unique_ptr<const AnyEngines> engines, Device device,
+                DispatchOptions options)
+      : schema_(std::move(schema)),
+        warnings_(std::make_shared<Warnings<>>(options.logger)),
+        catalog_(std::move(engines), std::move(device)),
+        status_(catalog_.status()) {
+    options.logger = [warnings = warnings_](Severity severity, std::string_view message) {
+      warnings->report(severity, message);
+    };
+    options_ = options.read_environment ? with_environment(std::move(options)) : std::move(options);
+    if (!status_) options_.logger(Severity::error, status_.error().message());
+    filter_engines();
+
+    publish(
+        {first_chain(options_, catalog_.engines(), pins_), std::make_shared<BoundOverrides<>>()});
+    if (const Status read = reload_overrides(); !read) {
+      options_.logger(Severity::error, read.error().message());
+    }
+  }
+
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] const DispatchOptions& options() const { return options_; }
+  [[nodiscard]] const Status& status() const { return status_; }
+  [[nodiscard]] Warnings<>& warnings() const { return *warnings_; }
+  [[nodiscard]] Catalog<>& catalog() { return catalog_; }
+  [[nodiscard]] Once& dynamic_queue_warning() { return dynamic_queue_warning_; }
+
+  /// Why the options bar an engine, or null.
+  [[nodiscard]] const char* barred(std::size_t engine) const { return barred_[engine]; }
+
+  /// Changes after each change of the configuration, and so tells stale cached picks from fresh.
+  [[nodiscard]] std::uint32_t generation() const {
+    return generation_.load(std::memory_order_acquire);
+  }
+
+  void forget_picks() { ++generation_; }
+
+  [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() const {
+    const std::lock_guard lock(snapshot_mutex_);
+    return snapshot_;
+  }
+
+  /// Adds a policy ahead of the library, or replaces the application's policy of that name.
+  Status use(Policy policy) {
+    PolicyInfo& info = policy.info;
+    if (info.name.empty() || !policy.advise) {
+      return fail(ErrorCode::invalid_value, "a policy needs a name and a function");
+    }
+    info.id = id_of(info.name);
+    const std::lock_guard lock(change_mutex_);
+    const auto old = snapshot();
+    std::vector<Policy> policies = old->chain.policies();
+    const auto with_id = [&](Id id) {
+      return std::find_if(policies.begin(), policies.end(),
+                          [&](const Policy& known) { return known.info.id == id; });
+    };
+    const bool is_library = info.name == library_policy_name;
+    info.source = is_library ? built_in_source : application_source;
+    if (const auto same = with_id(info.id); same == policies.end()) {
+      policies.insert(with_id(id_of(library_policy_name)), std::move(policy));
+    } else if (is_library || same->info.source == application_source) {
+      *same = std::move(policy);
+    } else {
+      return fail(ErrorCode::invalid_value, "the id of policy '{}' is taken by {} ({})", info.name,
+                  same->info.plugin_name, same->info.source);
+    }
+    publish({{std::move(policies), options_.policy_order, old->chain.rejected_plugins()},
+             old->overrides});
+    return {};
+  }
+
+  /// The rules of the options' file stay ahead of these, so that an operator has the last word.
+  void use(Overrides overrides) {
+    change_overrides([&] { given_overrides_ = std::move(overrides); });
+  }
+
+  /// Reads the options' file again. If that fails, the rules stay as they were.
+  Status reload_overrides() {
+    if (options_.overrides_path.empty()) return {};
+    if (!options_.read_overrides) {
+      return fail(ErrorCode::invalid_value,
+                  "the override file {} is not read: the program does not set read_overrides",
+                  options_.overrides_path);
+    }
+    KERNSEL_ASSIGN(Overrides read, options_.read_overrides(options_.overrides_path));
+    change_overrides([&] { file_overrides_ = std::move(read); });
+    return {};
+  }
+
+  Status pin(const AnyProblem& problem, const std::string& solution, Pins<>::Place place) {
+    if (options_.frozen) {
+      return fail(ErrorCode::invalid_value, "{} is not pinned: the dispatcher is frozen", solution);
+    }
+    KERNSEL_ASSIGN(const Catalog<>::Entry* const entry, catalog_.find(solution));
+    pins_->add(problem, entry->name, place);
+    forget_picks();
+    return {};
+  }
+
+ private:
+  void filter_engines() {
+    const auto& engines = catalog_.engines();
+    const bool listed_only = !options_.engine_order.empty();
+    barred_.assign(engines.size(), listed_only ? "is not in the engine order" : nullptr);
+    const auto find = [&](const std::string& name, std::string_view where) {
+      Result<std::size_t> engine = find_engine(engines, name);
+      if (!engine) warnings_->warn(engine.error().at(where).at(schema_.name).message());
+      return engine;
+    };
+    for (const std::string& name : options_.engine_order) {
+      if (const auto engine = find(name, "the engine order")) barred_[*engine] = nullptr;
+    }
+    for (const std::string& name : options_.excluded_engines) {
+      if (const auto engine = find(name, "the excluded engines")) barred_[*engine] = "is excluded";
+    }
+    for (const auto& tier : options_.engine_tiers) {
+      static_cast<void>(find(tier.first, "the engine tiers"));
+    }
+  }
+
+  template <class Change>
+  void change_overrides(const Change& change) {
+    // Held back until the lock is let go, since a logger may call the dispatcher.
+    std::vector<std::pair<Severity, std::string>> messages;
+    {
+      const std::lock_guard lock(change_mutex_);
+      change();
+      const auto bound = std::make_shared<BoundOverrides<>>();
+      for (const Overrides* overrides : {&file_overrides_, &given_overrides_}) {
+        bound->add(
+            *overrides, schema_, catalog_.engines(), catalog_.device(),
+            [&](Severity level, std::string_view text) { messages.emplace_back(level, text); });
+      }
+      const auto old = snapshot();
+      std::vector<Policy> policies = old->chain.policies();
+      policies.front() = config_policy(bound);
+      publish({{std::move(policies), options_.policy_order, old->chain.rejected_plugins()}, bound});
+    }
+    for (const auto& [severity, message] : messages) warnings_->report(severity, message);
+  }
+
+  void publish(Snapshot next) {
+    std::shared_ptr<const Snapshot> other = std::make_shared<Snapshot>(std::move(next));
+    const std::lock_guard lock(snapshot_mutex_);
+    snapshot_.swap(other);
+    forget_picks();
+  }
+
+  // Every launch reads it, so it shares no cache line with a lock.
+  alignas(64) std::atomic<std::uint32_t> generation_{0};
+  alignas(64) Schema schema_;
+  std::shared_ptr<Warnings<>> warnings_;
+  Catalog<> catalog_;
+  Status status_;
+  DispatchOptions options_;
+  std::vector<const char*> barred_;
+  std::shared_ptr<Pins<>> pins_ = std::make_shared<Pins<>>();
+  Once dynamic_queue_warning_;
+  std::mutex change_mutex_;
+  Overrides file_overrides_;
+  Overrides given_overrides_;
+  mutable std::mutex snapshot_mutex_;
+  std::shared_ptr<const Snapshot> snapshot_;
+};
+
+}  // namespace detail
+KERNSEL_DETAIL_END_NAMESPACE

@@ -1,0 +1,246 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include <kernsel/core/detail/on_use.hpp>
+#include <kernsel/dispatch/detail/configuration.hpp>
+#include <kernsel/dispatch/pick.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
+
+/// A request, with its problem both as the engines take it and as the policies do.
+struct Question {
+  const void* typed_problem;
+  AnyProblem problem;
+  Limits limits;
+};
+
+inline Limits stricter(Limits a, const Limits& b) {
+  const auto lower = [](auto x, auto y) { return x == 0 || (y != 0 && y < x) ? y : x; };
+  a.workspace = std::min(a.workspace, b.workspace);
+  a.alignment = std::min(a.alignment, b.alignment);
+  a.lds_bytes = lower(a.lds_bytes, b.lds_bytes);
+  a.cu_budget = lower(a.cu_budget, b.cu_budget);
+  a.required = a.required | b.required;
+  a.excluded = a.excluded | b.excluded;
+  if (a.scheduling == Scheduling::standard) a.scheduling = b.scheduling;
+  a.deterministic_only = a.deterministic_only || b.deterministic_only;
+  return a;
+}
+
+/// One pass down the policy chain. Selecting, ranking, launching and explaining all take their
+/// solutions from `next`, and a policy is asked only when those before it have run out.
+KERNSEL_DETAIL_ON_USE
+class Walk {
+ public:
+  struct Offer {
+    Catalog<>::Entry* entry;
+    Needs needs;
+    const Policy* policy;
+    Origin origin;
+    double score;
+
+    [[nodiscard]] Pick pick() const {
+      return {entry->name, policy->info.name, origin, needs.workspace, score};
+    }
+  };
+
+  Walk(Configuration<>& configuration, const Question& question, bool explaining = false)
+      : configuration_(configuration),
+        snapshot_(configuration.snapshot()),
+        question_(question),
+        limits_(stricter(question.limits, configuration.options().limits)),
+        query_{configuration.schema(),
+               question.problem,
+               limits_,
+               catalog().device(),
+               catalog().engines(),
+               [this](std::size_t engine, const Setting& setting) {
+                 return admit(engine, setting).has_value();
+               },
+               1,
+               explaining} {
+    for (const std::string& fault : chain().faults()) configuration.warnings().warn(fault);
+  }
+  Walk(const Walk&) = delete;
+  Walk& operator=(const Walk&) = delete;
+
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+
+  /// The next solution that is admitted, if any. None comes twice.
+  std::optional<Offer> next() {
+    do {
+      while (position_ < advice_.candidates.size()) {
+        if (auto offer = consider(advice_.candidates[position_++])) return offer;
+      }
+    } while (ask());
+    return std::nullopt;
+  }
+
+  /// The one admission test: the options' filters, the deny-list, the engine's own conditions and
+  /// the limits. A refusal's message goes on from the solution's name.
+  Result<Needs> admit(std::size_t engine, const Setting& setting) const {
+    if (const char* cause = configuration_.barred(engine)) {
+      return fail(Error::literal(ErrorCode::no_solution, cause));
+    }
+    const std::optional<Needs> needs = catalog().needs(engine, question_.typed_problem, setting);
+    if (!needs) {
+      return fail(Error::literal(ErrorCode::no_solution, "does not apply to this problem"));
+    }
+    if (const std::string* rule =
+            snapshot_->overrides->forbidden_by(query_.schema, query_.problem, engine, setting)) {
+      return fail(ErrorCode::no_solution, "is forbidden by {}", *rule);
+    }
+    const Refusal refusal = detail::admit(*needs, limits_, query_.device);
+    if (refusal == Refusal::none) return *needs;
+    const Error error(ErrorCode::no_solution,
+                      refusal_text(refusal, *needs, limits_, query_.device));
+    if (refusal == Refusal::dynamic_queue && configuration_.dynamic_queue_warning().first()) {
+      const EngineInfo& info = *query_.engines[engine];
+      configuration_.warnings().warn(fmt::format("{} {}, so it and its like are skipped",
+                                                 info.solution_name(setting), error.message()));
+    }
+    return fail(error);
+  }
+
+  /// Adds a line to the account of the policy that made the last offer.
+  void note(std::string line) { lines_.emplace_back(asked_ - 1, std::move(line)); }
+
+  /// `softmax (rows=8 columns=64) on gfx90a:104`
+  [[nodiscard]] std::string subject() const {
+    return fmt::format("{} ({}) on {}", query_.schema.name, query_.schema.text(query_.problem),
+                       query_.device.name());
+  }
+
+  /// What each policy said, and what became of its candidates.
+  [[nodiscard]] std::string account() const {
+    constexpr std::size_t most_lines = 40;
+    std::string text = chain().order().empty() ? "\nthe policy order is empty" : "";
+    for (std::size_t place = 0; place < chain().order().size(); ++place) {
+      text += fmt::format("\n{}. {}", place + 1, policy_at(place).info.name);
+      if (place >= asked_) text += " was not asked";
+      std::vector<std::string_view> own;
+      for (const auto& [of, line] : lines_) {
+        if (of == place) own.emplace_back(line);
+      }
+      if (place < asked_ && own.empty()) text += " offered nothing new";
+      for (std::size_t i = 0; i < own.size(); ++i) {
+        if (i < most_lines || i + 1 == own.size()) {
+          text.append(own.size() == 1 ? ": " : "\n     ").append(own[i]);
+        } else if (i == most_lines) {
+          text += fmt::format("\n     and {} more", own.size() - most_lines - 1);
+        }
+      }
+    }
+    for (const std::string& fault : chain().faults()) text += "\n" + fault;
+    return text;
+  }
+
+  [[nodiscard]] Failure none_can_run(ErrorCode code = ErrorCode::no_solution) const {
+    return fail(code, "no solution can run {}{}", subject(), account());
+  }
+
+ private:
+  [[nodiscard]] Catalog<>& catalog() const { return configuration_.catalog(); }
+  [[nodiscard]] const PolicyChain& chain() const { return snapshot_->chain; }
+  [[nodiscard]] const Policy& policy_at(std::size_t place) const {
+    return chain().policies()[chain().order()[place]];
+  }
+
+  /// Asks the current policy for more, or else the next policy. False when there is none.
+  bool ask() {
+    constexpr std::size_t most_wanted = std::size_t{1} << 24U;
+    const bool again = advice_.has_more && query_.wanted < most_wanted;
+    if (!again && asked_ == chain().order().size()) return false;
+    query_.wanted = again ? query_.wanted * 8 : 1;
+    if (!again) ++asked_;
+    position_ = 0;
+    const Policy& policy = policy_at(asked_ - 1);
+    Result<Advice> advice = advice_of(policy);
+    advice_ = advice ? std::move(*advice) : Advice();
+    if (!advice) {
+      note(fmt::format("failed: {}", advice.error().message()));
+      configuration_.warnings().warn(fmt::format("policy {} in the order, {} (id {}), failed: {}",
+                                                 asked_, policy.info.name, policy.info.id,
+                                                 advice.error().message()));
+    } else if (!again && advice_.candidates.empty() && !advice_.has_more) {
+      note(advice_.reason.empty() ? "declined" : "declined: " + advice_.reason);
+    } else if (!again && !advice_.reason.empty()) {
+      for (const std::string_view line : split(trimmed(advice_.reason), '\n')) {
+        note(std::string(line));
+      }
+    }
+    return true;
+  }
+
+  Result<Advice> advice_of(const Policy& policy) const {
+    if (policy.uses_results && !configuration_.options().use_results) {
+      return decline("results are switched off");
+    }
+    Result<Advice> advice = catching([&] { return policy.advise(query_); });
+    if (!advice || policy.reads_stored) return advice;
+    std::unordered_set<const Catalog<>::Entry*> listed;
+    for (const Candidate& candidate : advice->candidates) {
+      KERNSEL_ASSIGN(const Catalog<>::Entry* const entry, catalog().find(candidate.solution));
+      if (!listed.insert(entry).second) {
+        return fail(ErrorCode::plugin, "it lists {} twice", entry->name);
+      }
+    }
+    return advice;
+  }
+
+  std::optional<Offer> consider(const Candidate& candidate) {
+    const Policy& policy = policy_at(asked_ - 1);
+    const Result<Catalog<>::Entry*> found = find_fresh(candidate);
+    if (!found) {
+      if (!stale_.insert(candidate.solution).second) return std::nullopt;
+      note(fmt::format("{} is stale: {}", candidate.solution, found.error().message()));
+      configuration_.warnings().warn(fmt::format("{}: {}", policy.info.name, lines_.back().second));
+      return std::nullopt;
+    }
+    Catalog<>::Entry& entry = **found;
+    if (std::find(seen_.begin(), seen_.end(), &entry) != seen_.end()) return std::nullopt;
+    seen_.push_back(&entry);
+    const Result<Needs> needs = admit(entry.engine, entry.setting);
+    if (needs) {
+      if (query_.explaining && !candidate.place.empty()) note("by " + candidate.place);
+      return Offer{&entry, *needs, &policy, candidate.origin, candidate.score};
+    }
+    note(fmt::format("{} {}", entry.name, needs.error().message()));
+    if (!candidate.place.empty()) {
+      // Someone wrote this choice down, and is told when it is not followed.
+      std::string& line = lines_.back().second;
+      line = fmt::format("{} is not followed: {}", candidate.place, line);
+      configuration_.warnings().warn(line);
+    }
+    return std::nullopt;
+  }
+
+  Result<Catalog<>::Entry*> find_fresh(const Candidate& candidate) const {
+    KERNSEL_ASSIGN(Catalog<>::Entry* const entry, catalog().find(candidate.solution));
+    const std::uint32_t version = query_.engines[entry->engine]->version;
+    if (candidate.engine_version == 0 || candidate.engine_version == version) return entry;
+    return fail(ErrorCode::not_found, "it was tuned with version {} of its engine, which is at {}",
+                candidate.engine_version, version);
+  }
+
+  Configuration<>& configuration_;
+  std::shared_ptr<const Configuration<>::Snapshot> snapshot_;
+  const Question& question_;
+  Limits limits_;
+  PolicyQuery query_;
+  std::size_t asked_ = 0;
+  Advice advice_;
+  std::size_t position_ = 0;
+  std::vector<const Catalog<>::Entry*> seen_;
+  std::unordered_set<std::string> stale_;
+  std::vector<std::pair<std::size_t, std::string>> lines_;
+};
+
+}  // namespace detail
+KERNSEL_DETAIL_END_NAMESPACE

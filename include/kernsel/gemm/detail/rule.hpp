@@ -1,0 +1,172 @@
+#pragma once
+
+#include <kernsel/gemm/detail/key.hpp>
+#include <kernsel/gemm/kernel.hpp>
+#include <kernsel/tree/detail/query.hpp>
+
+// The limits and workspace of a GemmKernel, as hipBLASLt works them out.
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
+
+/// Stays at the largest value where a plain product would wrap round to a small one.
+template <class... Factors>
+std::uint64_t saturating_product(std::uint64_t product, Factors... factors) {
+  const auto multiply = [&](std::uint64_t factor) {
+    const __uint128_t wide = static_cast<__uint128_t>(product) * factor;
+    product = wide >> 64U != 0 ? Limits::unlimited : static_cast<std::uint64_t>(wide);
+  };
+  (multiply(factors), ...);
+  return product;
+}
+
+inline std::uint64_t saturating_sum(std::uint64_t a, std::uint64_t b) {
+  return a + b < a ? Limits::unlimited : a + b;
+}
+
+inline std::uint64_t tiles_over(std::uint64_t size, std::uint64_t tile) {
+  return tile <= 1 || size == 0 ? size : (size - 1) / tile + 1;
+}
+
+inline bool offset_fits(std::uint64_t stride, std::uint32_t columns, std::uint32_t shift,
+                        DataType type) {
+  const __uint128_t elements = static_cast<__uint128_t>(stride) * columns + shift;
+  return elements * bits_of(type) < std::uint64_t{8} << 32U;
+}
+
+/// hipBLASLt counts in 32-bit floats, which decides sizes within rounding of the limit.
+[[gnu::noinline]] inline bool rounded_tile_count_fits(GemmKey gemm, std::uint32_t tile_m,
+                                                      std::uint32_t tile_n, std::uint32_t factor,
+                                                      std::uint64_t batch, float limit) {
+  const auto tiles = [](std::uint64_t size, std::uint32_t tile) {
+    constexpr std::uint64_t beyond_any_limit = std::uint64_t{1} << 62U;
+    const float quotient =
+        static_cast<float>(static_cast<std::int64_t>(std::min(size, beyond_any_limit))) /
+        static_cast<float>(std::max(tile, 1U));
+    const auto whole = static_cast<float>(static_cast<std::int64_t>(quotient));
+    return whole + static_cast<float>(whole < quotient);
+  };
+  return tiles(gemm.m(), tile_m) * tiles(gemm.n(), tile_n) * static_cast<float>(factor) *
+             static_cast<float>(batch) <=
+         limit;
+}
+
+inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m, std::uint32_t tile_n,
+                            std::uint32_t factor, std::uint64_t batch, std::uint32_t limit) {
+  // Nearly every problem is far below the limit, which a bound with no division shows.
+  const std::uint64_t tile = std::uint64_t{tile_m} * tile_n;
+  const std::uint64_t bound =
+      saturating_product(gemm.m() + tile_m, gemm.n() + tile_n, factor, batch);
+  return bound < saturating_product(tile, limit / 2) ||
+         rounded_tile_count_fits(gemm, tile_m, tile_n, factor, batch, static_cast<float>(limit));
+}
+
+/// Empty if the partial results would pass 128 MiB, which no workspace limit permits.
+inline std::optional<std::uint64_t> gemm_workspace(const GemmKernel& kernel, GemmKey gemm) {
+  constexpr std::uint64_t most_partial_bytes = std::uint64_t{128} << 20U;
+  const std::uint64_t split = gemm.split_k() != 0 ? gemm.split_k() : kernel.split_k;
+  const bool has_bias_gradient = gemm.gradient() && gemm.bias_type() != DataType::none;
+  if (split <= 1 && !has_bias_gradient) return 0;
+
+  const std::uint64_t splits = split > 1 ? split : 0;
+  const std::uint64_t element_bytes = splits * kernel.workspace_per_element;
+  const std::uint64_t elements = saturating_product(gemm.m(), gemm.n(), gemm.batch());
+  std::uint64_t bytes = saturating_product(elements, element_bytes);
+  if (bytes > most_partial_bytes) return std::nullopt;
+  if (kernel.workspace_count == WorkspaceCount::whole_tiles) {
+    bytes = saturating_product(tiles_over(gemm.m(), kernel.tile_m), std::max(kernel.tile_m, 1U),
+                               tiles_over(gemm.n(), kernel.tile_n), std::max(kernel.tile_n, 1U),
+                               gemm.batch(), element_bytes);
+  }
+  if (!has_bias_gradient) return bytes;
+  if (gemm.bias_source() == BiasSource::d) {
+    return element_bytes != 0 ? bytes
+                              : saturating_product(elements, bits_of(gemm.compute_type()) / 8);
+  }
+  const std::uint64_t length = gemm.bias_source() == BiasSource::a ? gemm.m() : gemm.n();
+  return saturating_sum(bytes,
+                        saturating_product(length, kernel.workspace_per_bias_element, splits));
+}
+
+inline bool intensity_fits(const GemmKernel& kernel, GemmKey gemm) {
+  const auto m = static_cast<double>(gemm.m());
+  const auto n = static_cast<double>(gemm.n());
+  const auto k = static_cast<double>(gemm.k());
+  const double reads_c = gemm.beta() == Scalar::zero ? 0 : 1;
+  const double bits = m * k * bits_of(gemm.a_type()) + k * n * bits_of(gemm.b_type()) +
+                      m * n * (1 + reads_c) * bits_of(gemm.c_type());
+  const double intensity = 2 * m * n * (k + reads_c) * 8000 / bits;
+  return intensity >= kernel.min_intensity &&
+         (kernel.max_intensity == 0 || intensity <= kernel.max_intensity);
+}
+
+template <class... Args>
+[[gnu::noinline]] Refusal refuse(Refusal refusal, std::string* reason,
+                                 fmt::format_string<Args...> text, Args... args) {
+  if (reason != nullptr) *reason = fmt::vformat(text, fmt::make_format_args(args...));
+  return refusal;
+}
+
+inline Refusal check_gemm_kernel(const RuleInput& input, Needs& needs, std::string* reason) {
+  const GemmKernel kernel = gemm_kernel_in(input.parameters);
+  const GemmKey gemm(input.key);
+  if (((gemm.m() - 1) | (gemm.n() - 1) | (gemm.batch() - 1) | gemm.k()) >> 63U != 0) {
+    return refuse(Refusal::problem, reason, "needs m, n and batch >= 1, and k >= 0");
+  }
+  if (gemm.k() < kernel.min_k) {
+    return refuse(Refusal::problem, reason, "needs k >= {} (k is {})", kernel.min_k, gemm.k());
+  }
+  if (kernel.needs_ldc_as_ldd != 0 && gemm.ldc() != gemm.ldd()) {
+    return refuse(Refusal::problem, reason, "needs ldc = ldd");
+  }
+  if ((kernel.min_intensity | kernel.max_intensity) != 0 && !intensity_fits(kernel, gemm)) {
+    return refuse(Refusal::problem, reason, "is for another arithmetic intensity");
+  }
+  const char* overflowing = nullptr;
+  if (!offset_fits(gemm.ldd(), kernel.d_columns, 0, gemm.d_type())) overflowing = "ldd";
+  if (!offset_fits(gemm.ldc(), kernel.c_columns, 0, gemm.c_type()) && gemm.beta() != Scalar::zero) {
+    overflowing = "ldc";
+  }
+  if (!offset_fits(gemm.ldb(), kernel.b_columns, kernel.b_shift, gemm.b_type()))
+    overflowing = "ldb";
+  if (!offset_fits(gemm.lda(), kernel.a_columns, kernel.a_shift, gemm.a_type()))
+    overflowing = "lda";
+  if (overflowing != nullptr) {
+    return refuse(Refusal::problem, reason, "has 32-bit buffer offsets, too few for this {}",
+                  overflowing);
+  }
+  if (kernel.xcc > 1 &&
+      ((kernel.xcc & (kernel.xcc - 1)) != 0 || input.cu_count % kernel.xcc != 0)) {
+    return refuse(Refusal::device, reason, "needs a CU count that is a multiple of {}", kernel.xcc);
+  }
+  if (kernel.groups_per_tile != 0 &&
+      !tile_count_fits(gemm, kernel.group_tile_m, kernel.group_tile_n, kernel.groups_per_tile,
+                       gemm.batch(), 16777216)) {
+    return refuse(Refusal::launch_limits, reason, "would launch more than 16777216 work-groups");
+  }
+  if (kernel.flags_per_tile != 0 &&
+      (input.group_size > 16 ||
+       !tile_count_fits(gemm, kernel.flag_tile_m, kernel.flag_tile_n, kernel.flags_per_tile,
+                        kernel.flags_per_batch != 0 ? gemm.batch() : 1, 409600))) {
+    return refuse(Refusal::launch_limits, reason, "would run out of split-K synchronizer flags");
+  }
+  if (kernel.work_group_size != 0) {
+    needs.work_items = saturating_sum(
+        needs.work_items,
+        saturating_product(tiles_over(gemm.m(), kernel.tile_m), tiles_over(gemm.n(), kernel.tile_n),
+                           gemm.batch(), std::max(kernel.split_k, 1U), kernel.work_group_size));
+  }
+  if (kernel.workspace_count == WorkspaceCount::none) return Refusal::none;
+  const std::optional<std::uint64_t> workspace = gemm_workspace(kernel, gemm);
+  if (!workspace) {
+    return refuse(Refusal::workspace, reason, "would keep more than 128 MiB of split-K results");
+  }
+  // A grouped problem asked about alone stands for a group whose workspace is counted elsewhere.
+  if (!gemm.grouped() || input.group_size != 0) {
+    needs.workspace = saturating_sum(needs.workspace, *workspace);
+  }
+  return Refusal::none;
+}
+
+}  // namespace detail
+KERNSEL_DETAIL_END_NAMESPACE

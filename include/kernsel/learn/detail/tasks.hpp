@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+#include <vector>
+
+#include <kernsel/core/detail/function_ref.hpp>
+#include <kernsel/core/error.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail::learning {
+
+/// Runs independent tasks, in about their order. The error is that of the first task that has one.
+inline Status run_tasks(std::size_t count, std::size_t threads,
+                        FunctionRef<Status(std::size_t)> task) {
+  std::vector<Status> outcomes(count);
+  std::atomic<std::size_t> next{0};
+  const auto work = [&] {
+    for (std::size_t i = next++; i < count; i = next++) outcomes[i] = task(i);
+  };
+  const std::size_t wanted = threads != 0 ? threads : std::thread::hardware_concurrency();
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min(wanted, count)) {
+    helpers.push_back(std::async(std::launch::async, work));
+  }
+  work();
+  for (std::future<void>& helper : helpers) helper.get();
+  for (const Status& outcome : outcomes) KERNSEL_TRY(outcome);
+  return {};
+}
+
+}  // namespace detail::learning
+KERNSEL_DETAIL_END_NAMESPACE

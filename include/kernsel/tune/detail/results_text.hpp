@@ -1,0 +1,125 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <optional>
+
+#include <kernsel/core/schema.hpp>
+
+// How a results store spells problems and schemas. Fields go by name and kinds by label, so that
+// reordering either, or adding a label, loses nothing.
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
+
+inline std::string escaped_word(std::string_view word) {
+  std::string result;
+  for (const char letter : word) {
+    if (letter == ' ' || letter == '=' || letter == '%') {
+      result += fmt::format("%{:02X}", static_cast<int>(letter));
+    } else {
+      result += letter;
+    }
+  }
+  return result;
+}
+
+inline std::string unescaped_word(std::string_view word) {
+  std::string result;
+  for (std::size_t i = 0; i < word.size(); ++i) {
+    const auto code = word[i] == '%' ? parse_integer(word.substr(i + 1, 2), 16) : std::nullopt;
+    result += code ? static_cast<char>(*code) : word[i];
+    if (code) i += 2;
+  }
+  return result;
+}
+
+/// Turns the problems of one schema into `columns=4096 dtype=f16 rows=8`, and back.
+class ProblemText {
+ public:
+  explicit ProblemText(const Schema& schema) : fields_(schema.fields), order_(fields_.size()) {
+    for (Field& field : fields_) {
+      field.name = escaped_word(field.name) + "=";
+      for (std::string& label : field.labels) label = escaped_word(label);
+    }
+    std::iota(order_.begin(), order_.end(), std::size_t{0});
+    std::stable_sort(order_.begin(), order_.end(), [&](std::size_t a, std::size_t b) {
+      return fields_[a].name < fields_[b].name;
+    });
+  }
+
+  /// The same for any two schemas that differ only in order, roles and labels.
+  [[nodiscard]] std::string field_names() const {
+    std::string text;
+    for (const std::size_t i : order_) text += fields_[i].name;
+    return text;
+  }
+
+  [[nodiscard]] Result<std::string> text(const AnyProblem& problem) const {
+    if (problem.values.size() != fields_.size()) {
+      return fail(ErrorCode::invalid_value, "a problem has {} values, but its schema has {} fields",
+                  problem.values.size(), fields_.size());
+    }
+    std::string text;
+    for (const std::size_t i : order_) {
+      if (!text.empty()) text += ' ';
+      text += fields_[i].name + fields_[i].text(problem.values[i]);
+    }
+    return text;
+  }
+
+  /// Empty for a problem with other fields, or with a label that this schema lacks.
+  [[nodiscard]] std::optional<AnyProblem> problem(std::string_view text) const {
+    const std::vector<std::string_view> words = split(text, ' ');
+    if (words.size() != fields_.size()) return std::nullopt;
+    AnyProblem problem{std::vector<std::int64_t>(fields_.size())};
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      const Field& field = fields_[order_[i]];
+      if (!starts_with(words[i], field.name)) return std::nullopt;
+      const std::string_view word = words[i].substr(field.name.size());
+      const auto label = std::find(field.labels.begin(), field.labels.end(), word);
+      const std::optional<std::int64_t> value =
+          label != field.labels.end() ? label - field.labels.begin() : parse_integer(word);
+      if (!value || field.text(*value) != word) return std::nullopt;
+      problem.values[order_[i]] = *value;
+    }
+    return problem;
+  }
+
+ private:
+  std::vector<Field> fields_;  // Escaped, and each name ends in `=`.
+  std::vector<std::size_t> order_;
+};
+
+inline constexpr std::array<std::string_view, 3> stored_roles{"kind", "size", "extra"};
+
+/// `dtype=kind=f16=f32 rows=size columns=size`
+inline std::string fields_text(const Schema& schema) {
+  std::vector<std::string> words;
+  for (const Field& field : schema.fields) {
+    words.push_back(escaped_word(field.name) + "=");
+    words.back() += stored_roles.at(static_cast<std::size_t>(field.role));
+    for (const std::string& label : field.labels) words.back() += "=" + escaped_word(label);
+  }
+  return join(words, " ");
+}
+
+inline std::optional<Schema> schema_from_text(std::string_view name, std::string_view fields) {
+  Schema schema{std::string(name), {}};
+  for (const std::string_view word : split(fields, ' ')) {
+    const std::vector<std::string_view> pieces = split(word, '=');
+    if (pieces.size() < 2 || schema.fields.size() == Schema::max_fields) return std::nullopt;
+    const auto* const role = std::find(stored_roles.begin(), stored_roles.end(), pieces[1]);
+    if (role == stored_roles.end()) return std::nullopt;
+    Field field{unescaped_word(pieces[0]), static_cast<Role>(role - stored_roles.begin())};
+    for (std::size_t i = 2; i < pieces.size(); ++i) {
+      field.labels.push_back(unescaped_word(pieces[i]));
+    }
+    schema.fields.push_back(std::move(field));
+  }
+  return schema;
+}
+
+}  // namespace detail
+KERNSEL_DETAIL_END_NAMESPACE
