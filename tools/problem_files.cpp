@@ -41,9 +41,9 @@ Result<WorkloadOptions> ProblemFiles::options() const {
   return options;
 }
 
-Result<std::vector<ProblemRow<AnyProblem>>> ProblemFiles::rows(const Schema& schema) const {
+Result<std::vector<ListedProblem<AnyProblem>>> ProblemFiles::rows(const Schema& schema) const {
   KERNSEL_ASSIGN(const WorkloadOptions reading, options());
-  std::vector<ProblemRow<AnyProblem>> all;
+  std::vector<ListedProblem<AnyProblem>> all;
   for (const std::string& path : paths) {
     KERNSEL_ASSIGN(auto some, read_problem_list(schema, path, reading));
     std::move(some.begin(), some.end(), std::back_inserter(all));

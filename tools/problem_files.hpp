@@ -17,7 +17,7 @@ struct ProblemFiles {
   void add_arguments(std::vector<Argument>& arguments, const std::string& name, bool needed);
 
   /// Every row in its place, for `select` and `explain`. The layout is BLAS unless given.
-  [[nodiscard]] Result<std::vector<ProblemRow<AnyProblem>>> rows(const Schema& schema) const;
+  [[nodiscard]] Result<std::vector<ListedProblem<AnyProblem>>> rows(const Schema& schema) const;
 
   /// One request from flags, such as `{{"m", "64"}, {"a_type", "f16"}, ...}`.
   [[nodiscard]] Result<Request<AnyProblem>> request(

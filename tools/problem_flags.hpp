@@ -22,7 +22,7 @@ class ProblemFlags {
     arguments.push_back({"--set", &others_, "Any other column, as NAME=VALUE"});
   }
 
-  [[nodiscard]] Result<std::vector<ProblemRow<AnyProblem>>> rows(const Schema& schema) const {
+  [[nodiscard]] Result<std::vector<ListedProblem<AnyProblem>>> rows(const Schema& schema) const {
     std::vector<detail::NamedCell> cells;
     for (std::size_t i = 0; i < flags.size(); ++i) {
       if (!values_[i].empty()) cells.emplace_back(flags[i].column, values_[i]);
@@ -41,7 +41,7 @@ class ProblemFlags {
     }
     if (cells.empty()) return files_.rows(schema);
     KERNSEL_ASSIGN(auto request, files_.request(schema, cells));
-    return std::vector<ProblemRow<AnyProblem>>{{std::move(request)}};
+    return std::vector<ListedProblem<AnyProblem>>{{std::move(request)}};
   }
 
  private:

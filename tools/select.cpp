@@ -7,7 +7,7 @@
 namespace kernsel::tool {
 namespace {
 
-using Rows = std::vector<ProblemRow<AnyProblem>>;
+using Rows = std::vector<ListedProblem<AnyProblem>>;
 
 struct SelectArguments {
   LibraryArgument library;

@@ -32,7 +32,7 @@ std::vector<Kind> kinds_of(const std::vector<SweepFinding>& findings) {
 
 std::vector<std::string> names_of(const SweepPlan& plan) {
   std::vector<std::string> names;
-  for (const SweepPlan::Solution& solution : must(plan.expand())) names.push_back(solution.name);
+  for (const SweptSolution& solution : must(plan.expand())) names.push_back(solution.name);
   return names;
 }
 

@@ -80,7 +80,7 @@ TEST(LearnedNode, BothFormsOfALibraryGiveTheSameAnswers) {
 
 TEST(LearnedNode, AFileOfTheFirstVersionKeepsItsAnswers) {
   const auto library =
-      must(load_library<Tiled>(KERNSEL_SOURCE_DIR "/tests/learn/samples/tiled-1.kernsel"));
+      must(load_library<Tiled>(KERNSEL_SOURCE_DIR "/tests/samples/learned_v1.kernsel"));
   EXPECT_THAT(ranking_for(library, {false, 3000, 50}, 2), ElementsAre("tile_32x8", "tile_32x32"));
   EXPECT_NEAR(best_for(library, {true, 700, 1500}).fitness, -0.995046, 1e-5);
 }

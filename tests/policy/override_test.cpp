@@ -5,7 +5,7 @@
 namespace kernsel::test {
 
 inline std::string sample_overrides(int version) {
-  return fmt::format("{}/tests/policy/samples/overrides_v{}.json", KERNSEL_SOURCE_DIR, version);
+  return fmt::format("{}/tests/samples/overrides_v{}.json", KERNSEL_SOURCE_DIR, version);
 }
 
 inline Overrides rules_of(std::string_view rules, int version = 2) {

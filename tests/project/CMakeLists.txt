@@ -10,8 +10,13 @@ endforeach()
 set_tests_properties(Consumer.install Consumer.CPack PROPERTIES RESOURCE_LOCK install)
 set_tests_properties(Consumer.CPack Consumer.FetchContent PROPERTIES ENVIRONMENT CXX=clang++)
 
-foreach(rule layers docs links)
-  add_test(NAME Sources.${rule} COMMAND Python3::Interpreter "${here}/check_sources.py" ${rule})
+# Not built here, but known to the linter.
+add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
+target_link_libraries(consumer_sources PRIVATE kernsel::kernsel)
+kernsel_embed_library(consumer_sources shipped_library ../samples/library_v1.kernsel)
+
+foreach(rule layers docs links api)
+  add_test(NAME Sources.${rule} COMMAND Python3::Interpreter -B "${here}/check_sources.py" ${rule})
   set_tests_properties(Sources.${rule} PROPERTIES LABELS project)
 endforeach()
 

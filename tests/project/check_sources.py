@@ -1,7 +1,9 @@
-"""Rules that hold between the project's files. usage: check_sources.py layers|docs|links"""
+"""Rules that hold between the project's files. usage: check_sources.py layers|docs|links|api"""
 import re
 import sys
 from pathlib import Path
+
+from public_names import HEADERS, public_names
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = ["core", "knobs", "tree", "gemm", "policy", "runtime", "dispatch", "tune", "learn", "formats"]
@@ -40,5 +42,23 @@ def links():
                 yield f"{page.name} links to {target}, which does not exist"
 
 
-faults = list({"layers": layers, "docs": docs, "links": links}[sys.argv[1]]())
+def api():
+    """What is public lies outside the detail folders, is listed in the reference, and is named by tests/api."""
+    program = "".join(file.read_text() for file in ROOT.glob("tests/api/*pp"))
+    pinned = set(re.findall(r"\w+", program))
+    listed = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`]*`", (ROOT / "docs/api.md").read_text()))))
+    if "detail" in pinned:
+        yield "tests/api uses detail"
+    for header in HEADERS.rglob("*.hpp"):
+        for owner, name in public_names(header):
+            place = f"{header.relative_to(HEADERS)}: {owner}::{name}"
+            if "detail" in header.relative_to(HEADERS).parts:
+                yield f"{place} is public, in a detail folder"
+            elif name not in pinned:
+                yield f"{place} is not in tests/api"
+            elif not owner and name not in listed:
+                yield f"{place} is not in docs/api.md"
+
+
+faults = list({"layers": layers, "docs": docs, "links": links, "api": api}[sys.argv[1]]())
 sys.exit("\n".join(faults) or 0)

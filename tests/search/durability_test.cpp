@@ -82,7 +82,7 @@ TEST(Durability, SixteenWritersKilledAtRandomLoseNothingAcknowledged) {
   for (std::size_t i = 0; i < writers; ++i) {
     std::vector<std::string> names;
     for (std::int64_t n = 0; n < acknowledged[i]; ++n) names.push_back(numbered_solution(n));
-    EXPECT_THAT(must(store.missing(scope, problem_of(i), names)), ::testing::IsEmpty());
+    EXPECT_THAT(untried_in(store, scope, problem_of(i), names), ::testing::IsEmpty());
     total += acknowledged[i];
   }
   RecordProperty("acknowledged", std::to_string(total));

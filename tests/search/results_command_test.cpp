@@ -7,7 +7,7 @@
 namespace kernsel::test {
 namespace {
 
-constexpr const char* sample_store = KERNSEL_SOURCE_DIR "/tests/search/samples/results-v1.db";
+constexpr const char* sample_store = KERNSEL_SOURCE_DIR "/tests/samples/results_v1.db";
 
 TEST(ResultsCommand, TellsTheOutcomesApart) {
   EXPECT_THAT(run_tool({"results", "list", sample_store}).out,

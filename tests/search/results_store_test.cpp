@@ -51,12 +51,12 @@ void expect_one_of_each_outcome(const ResultsStore& store, const AnyProblem& pro
 TEST_F(Store, KeepsEveryDetailOfEachOutcome) {
   for (const Measurement& entry : one_of_each_outcome()) must(store.record(scope, small, entry));
   expect_one_of_each_outcome(must(ResultsStore::open(store.path(), {true})), small);
-  EXPECT_THAT(must(store.missing(scope, small, {"tiled[block=32]", "tiled[block=128]", "simple"})),
+  EXPECT_THAT(untried_in(store, scope, small, {"tiled[block=32]", "tiled[block=128]", "simple"}),
               ElementsAre("tiled[block=32]"));
 }
 
 TEST_F(Store, ReadsFormatVersion1) {
-  const std::string sample = KERNSEL_SOURCE_DIR "/tests/search/samples/results-v1.db";
+  const std::string sample = KERNSEL_SOURCE_DIR "/tests/samples/results_v1.db";
   const ResultsStore old = must(ResultsStore::open(sample, {true}));
   expect_one_of_each_outcome(old, small);
   const std::vector<ResultsScope> scopes = must(old.scopes());
@@ -83,7 +83,7 @@ TEST_F(Store, ChangingOrRemovingAnEngineMakesOnlyItsEntriesStale) {
   must(store.record(scope, small, timed("simple", 5)));
   must(store.record_winner(scope, small, timed("tiled[block=64]", 2)));
   scope.engines["tiled"] = 2;
-  EXPECT_THAT(must(store.missing(scope, small, {"simple", "tiled[block=64]"})),
+  EXPECT_THAT(untried_in(store, scope, small, {"simple", "tiled[block=64]"}),
               ElementsAre("tiled[block=64]"));
   EXPECT_EQ(winner(), "simple");
   must(store.record(scope, small, timed("tiled[block=64]", 3, 2)));

@@ -20,6 +20,17 @@ inline Measurement timed(std::string solution, double time_us, std::uint32_t ver
   return measurement;
 }
 
+/// Those of `solutions` that have no current entry.
+inline std::vector<std::string> untried_in(const ResultsStore& store, const ResultsScope& scope,
+                                           const AnyProblem& problem,
+                                           std::vector<std::string> solutions) {
+  for (const Measurement& entry : must(store.measurements(scope, problem))) {
+    solutions.erase(std::remove(solutions.begin(), solutions.end(), entry.solution),
+                    solutions.end());
+  }
+  return solutions;
+}
+
 /// `name=time` for each current entry.
 inline std::vector<std::string> times_in(const ResultsStore& store, const ResultsScope& scope,
                                          const AnyProblem& problem) {

@@ -7,8 +7,8 @@
 namespace kernsel::test {
 namespace {
 
-Result<std::vector<ProblemRow<GemmProblem>>> gemms_in(std::string_view text,
-                                                      const WorkloadOptions& options = {}) {
+Result<std::vector<ListedProblem<GemmProblem>>> gemms_in(std::string_view text,
+                                                         const WorkloadOptions& options = {}) {
   return read_gemm_list(TextSource::memory(text, "p.csv"), options);
 }
 

@@ -18,6 +18,35 @@ TEST(StoredLibraries, Version1KeepsOpeningInBothForms) {
   }
 }
 
+// With the other samples it holds every kind of node. Row N of it is for an lda of 5000 + N.
+TEST(StoredLibraries, Version1OfAGemmLibraryKeepsOpeningWhole) {
+  for (const char* name : {"gemm_v1.json", "gemm_v1.kernsel"}) {
+    const auto library = must(read_library<GemmProblem>(samples + name));
+    SelectOptions options;
+    options.top_up = false;
+    const Selector selector(library, must(named_device("mi350x")), options);
+    const auto best = [&](std::int64_t row, std::int64_t size) {
+      GemmProblem gemm;
+      gemm.m = gemm.n = size;
+      gemm.k = 64;
+      gemm.lda = 5000 + row;
+      return kernsel::testing::best_name(selector, {gemm});
+    };
+    for (const std::int64_t row : {0, 1, 3, 4, 5}) {
+      EXPECT_EQ(best(row, 4) + " " + best(row, 4096), "small large") << name << ", row " << row;
+    }
+    EXPECT_EQ(best(2, 4), "small");
+    EXPECT_EQ(best(6, 4), "queued");
+    EXPECT_EQ(best(7, 4), "");
+    EXPECT_EQ(must(library.solution_by_index(10))->kernel(), "small_kernel");
+    const Solution& large = *must(library.solution_by_index(11));
+    EXPECT_EQ(large.needs.lds_bytes, 32768U);
+    EXPECT_EQ(gemm_kernel(large)->workspace_count, WorkspaceCount::whole_tiles);
+    EXPECT_EQ(must(library.solution_by_index(12))->needs.stream_k, StreamK::dynamic_queue);
+    EXPECT_EQ(must(library.solutions()).size(), 4U);
+  }
+}
+
 TEST(JsonForm, AnEditorsMistakeIsNamed) {
   const TemporaryFolder folder;
   const auto error = [&](const std::string& from, const std::string& to) {

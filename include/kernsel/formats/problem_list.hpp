@@ -8,7 +8,7 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 namespace detail {
 
-using VisitProblemRow = std::function<void(ProblemRow<AnyProblem>)>;
+using VisitProblemRow = std::function<void(ListedProblem<AnyProblem>)>;
 
 inline bool is_transpose(const Field& field) {
   return field.name == "trans_a" || field.name == "trans_b";
@@ -128,10 +128,10 @@ inline void note_assumed_layout(const WorkloadFacts& facts, const WorkloadOption
 /// The GEMMs of a file of any workload format, taken as hipBLASLt takes queries: a size may be 0,
 /// and leading dimensions are not checked. A row of a table that cannot be read is an error. Where
 /// neither the file nor the options settle the layout, it is BLAS, and the logger hears so.
-inline Result<std::vector<ProblemRow<GemmProblem>>> read_gemm_list(
+inline Result<std::vector<ListedProblem<GemmProblem>>> read_gemm_list(
     const TextSource& source, const WorkloadOptions& options = {}) {
   KERNSEL_ASSIGN(auto lines, detail::LineReader::open(source));
-  std::vector<ProblemRow<GemmProblem>> rows;
+  std::vector<ListedProblem<GemmProblem>> rows;
   const WorkloadOptions settled = detail::with_blas_by_default(options);
   detail::WorkloadReader reader(settled, detail::WorkloadReader::Rows::queries,
                                 [&](const detail::WorkloadRow& row) {
@@ -144,9 +144,9 @@ inline Result<std::vector<ProblemRow<GemmProblem>>> read_gemm_list(
 
 /// The problems of a table with a column for each field, and optionally `workspace`, `alignment`
 /// and `calls`. If the fields describe a GEMM, any file that `read_gemm_list` takes will do too.
-inline Result<std::vector<ProblemRow<AnyProblem>>> read_problem_list(
+inline Result<std::vector<ListedProblem<AnyProblem>>> read_problem_list(
     const Schema& schema, const TextSource& source, const WorkloadOptions& options = {}) {
-  std::vector<ProblemRow<AnyProblem>> rows;
+  std::vector<ListedProblem<AnyProblem>> rows;
   KERNSEL_ASSIGN(const WorkloadFacts facts,
                  detail::for_each_problem(schema, source, detail::with_blas_by_default(options),
                                           detail::WorkloadReader::Rows::queries,

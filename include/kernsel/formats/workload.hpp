@@ -101,7 +101,7 @@ inline Result<Workload<AnyProblem>> read_workload_of(const Schema& schema,
     return workload;
   }
   std::map<AnyProblem, std::size_t> positions;
-  const auto add = [&](const ProblemRow<AnyProblem>& row) {
+  const auto add = [&](const ListedProblem<AnyProblem>& row) {
     const auto [found, added] = positions.try_emplace(row.request.problem, workload.entries.size());
     if (added) workload.entries.push_back({row.request});
     detail::add_calls(workload.entries[found->second], row.request.limits, row.calls);

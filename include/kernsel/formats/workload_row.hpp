@@ -70,7 +70,7 @@ struct Workload {
 
 /// One row of a problem list.
 template <class Problem>
-struct ProblemRow {
+struct ListedProblem {
   Request<Problem> request;
   std::size_t line = 0;
   std::uint64_t calls = 1;

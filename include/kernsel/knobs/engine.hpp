@@ -46,7 +46,7 @@ class Engine {
   [[nodiscard]] const std::string& name() const { return info().name; }
 
   /// What a solution needs for a problem, for `admit` to judge. Empty if the setting breaks a
-  /// constraint between knobs, or does not apply to the problem or the device.
+  /// requirement between knobs, or does not apply to the problem or the device.
   [[nodiscard]] std::optional<Needs> needs(const Problem& problem, const Device& device,
                                            const Setting& setting) const {
     if (info().broken_requirement(setting) != nullptr) return std::nullopt;
@@ -128,7 +128,7 @@ class [[nodiscard]] EngineBuilder {
     return std::move(*this);
   }
 
-  /// A constraint between knobs: `holds(knobs...)`.
+  /// A requirement between knobs: `holds(knobs...)`.
   template <class Holds>
   EngineBuilder require(std::string description, Holds holds) && {
     parts_.info.requirements.push_back(

@@ -20,7 +20,7 @@ enum class Strictness : std::uint8_t {
 
 /// What an engine is, whatever its problem and arguments: its name, version and knobs.
 struct EngineInfo {
-  /// A constraint between knobs, on complete settings.
+  /// A requirement between knobs, on complete settings.
   struct Requirement {
     std::string description;
     std::function<bool(const Setting&)> holds;
@@ -71,7 +71,7 @@ struct EngineInfo {
     return {default_setting(), std::move(axes)};
   }
 
-  /// The first constraint between knobs that a complete setting breaks, or null.
+  /// The first requirement between knobs that a complete setting breaks, or null.
   [[nodiscard]] const Requirement* broken_requirement(const Setting& setting) const {
     for (const Requirement& requirement : requirements) {
       if (!requirement.holds(setting)) return &requirement;
@@ -107,7 +107,7 @@ struct EngineInfo {
       setting[static_cast<std::size_t>(knob - knobs.data())].value = value;
     }
     if (const Requirement* requirement = broken_requirement(setting)) {
-      return fail(ErrorCode::invalid_value, "{} breaks a constraint of {}: {}",
+      return fail(ErrorCode::invalid_value, "{} breaks a requirement of {}: {}",
                   solution_name(setting), place(), requirement->description);
     }
     return setting;

@@ -12,7 +12,7 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Every combination of some knobs' values. A setting is built only when it is asked for, so a
-/// space of billions costs no more than its axes. Constraints between knobs are the engine's.
+/// space of billions costs no more than its axes. Requirements between knobs are the engine's.
 class Space {
  public:
   /// `base` is a complete setting. Each axis names one of its knobs and lists values for it.

@@ -174,7 +174,7 @@ class SweepValidator {
       if (engine_.broken_requirement(space[index]) == nullptr) return;
     }
     note(Kind::no_valid_setting, "",
-         fmt::format("every setting of the sweep breaks a constraint, as {} does: {}",
+         fmt::format("every setting of the sweep breaks a requirement, as {} does: {}",
                      engine_.solution_name(space[0]),
                      engine_.broken_requirement(space[0])->description));
   }
@@ -214,18 +214,18 @@ inline ValidatedSweep bad_engine(const std::string& engine, std::string_view mes
   return validator.finish(coverage);
 }
 
+struct SweptSolution {
+  std::size_t engine = 0;  ///< A position in the plan's `engines()`.
+  Setting setting;
+  std::string name;
+};
+
 /// The validated sweeps of some engines. A batch is added whole or not at all.
 class SweepPlan {
  public:
   struct Sweep {
     std::size_t engine = 0;  ///< A position in `engines()`.
     Space space;
-  };
-
-  struct Solution {
-    std::size_t engine = 0;
-    Setting setting;
-    std::string name;
   };
 
   explicit SweepPlan(std::vector<EngineInfo> engines, Coverage coverage = Coverage::exhaustive)
@@ -265,8 +265,8 @@ class SweepPlan {
   }
 
   /// Each valid solution once, in the order added. Fails if a sweep is too large to list.
-  [[nodiscard]] Result<std::vector<Solution>> expand() const {
-    std::vector<Solution> solutions;
+  [[nodiscard]] Result<std::vector<SweptSolution>> expand() const {
+    std::vector<SweptSolution> solutions;
     std::unordered_set<std::string> seen;
     for (const auto& [position, space] : sweeps_) {
       const EngineInfo& engine = engines_[position];

@@ -8,9 +8,9 @@
 
 #ifdef __cplusplus
 extern "C" {
-#define KERNSEL_C_CAST(type, value) static_cast<type>(value)
+#define KERNSEL_DETAIL_C_CAST(type, value) static_cast<type>(value)
 #else
-#define KERNSEL_C_CAST(type, value) ((type)(value))
+#define KERNSEL_DETAIL_C_CAST(type, value) ((type)(value))
 #endif
 
 /* A plugin loads if its major version is the host's and its minor version is no newer. A minor
@@ -85,9 +85,9 @@ static inline int64_t kernsel_id_of(const char* name) {
   uint64_t hash = UINT64_C(0xCBF29CE484222325);
   if (!name || !*name) return 0;
   for (; *name; ++name) {
-    hash = (hash ^ KERNSEL_C_CAST(unsigned char, *name)) * UINT64_C(0x100000001B3);
+    hash = (hash ^ KERNSEL_DETAIL_C_CAST(unsigned char, *name)) * UINT64_C(0x100000001B3);
   }
-  return KERNSEL_C_CAST(int64_t, hash);
+  return KERNSEL_DETAIL_C_CAST(int64_t, hash);
 }
 
 #define KERNSEL_PLUGIN_EXPORT __attribute__((visibility("default")))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -23,3 +24,13 @@ struct Explanation {
 };
 
 KERNSEL_DETAIL_END_NAMESPACE
+
+template <>
+struct fmt::formatter<kernsel::Explanation> {
+  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+
+  template <class Context>
+  auto format(const kernsel::Explanation& explanation, Context& context) const {
+    return std::copy(explanation.text.begin(), explanation.text.end(), context.out());
+  }
+};

@@ -45,7 +45,7 @@ KERNSEL_DETAIL_HOST_DEVICE inline void compare_element(const Comparison& arrays,
 
 }  // namespace detail
 
-/// Where outputs are compared: see `compare_on_host` and `compare_on_gpu`.
+/// Where outputs are compared. Only `compare_on_host` and `compare_on_gpu` make one.
 using Comparer =
     std::function<Result<detail::Differences>(Runtime&, AnyStream, const detail::Comparison&)>;
 

@@ -48,11 +48,6 @@ struct Measurement {
 
   std::string compiler;  ///< What built the kernel, with its version.
   std::string runtime;   ///< What ran it, with its version.
-
-  /// The solution's name without its knobs.
-  [[nodiscard]] std::string_view engine() const {
-    return std::string_view(solution).substr(0, solution.find('['));
-  }
 };
 
 namespace detail {

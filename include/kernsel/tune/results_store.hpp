@@ -53,18 +53,6 @@ class ResultsStore {
         });
   }
 
-  /// Those of `solutions` that are untried or stale: what a rerun has to measure.
-  [[nodiscard]] Result<std::vector<std::string>> missing(const ResultsScope& scope,
-                                                         const AnyProblem& problem,
-                                                         std::vector<std::string> solutions) const {
-    KERNSEL_ASSIGN(const auto entries, measurements(scope, problem));
-    std::set<std::string_view> known;
-    for (const Measurement& entry : entries) known.insert(entry.solution);
-    const auto is_known = [&](const std::string& name) { return known.count(name) != 0; };
-    solutions.erase(std::remove_if(solutions.begin(), solutions.end(), is_known), solutions.end());
-    return solutions;
-  }
-
   /// The recorded winner while it is current and timed, and otherwise the fastest timed entry.
   [[nodiscard]] Result<std::optional<Measurement>> winner(const ResultsScope& scope,
                                                           const AnyProblem& problem) const {

@@ -38,9 +38,6 @@ using PointSet = std::unordered_set<Point, PointHash>;
 /// budget.
 class Search {
  public:
-  /// A search ends after this many proposals in a row that are invalid or repeated.
-  static constexpr std::uint64_t max_skipped = 1U << 24U;
-
   /// `starts` are asked first, in order: the default setting, and the winners of similar problems.
   Search(SearchSpace space, Strategy strategy, std::uint64_t seed = 1,
          std::vector<Point> starts = {})
@@ -82,10 +79,14 @@ class Search {
   [[nodiscard]] const Evaluation* best() const { return best_ ? &evaluations_[*best_] : nullptr; }
   /// Whether the point was asked or told.
   [[nodiscard]] bool tried(const Point& point) const { return tried_.count(point) != 0; }
-  /// Whether the search ended at `max_skipped`, when valid points may remain.
+  /// Whether the search ended on millions of invalid or repeated proposals, when valid points may
+  /// remain.
   [[nodiscard]] bool gave_up() const { return gave_up_; }
 
  private:
+  /// A search ends after this many proposals in a row that are invalid or repeated.
+  static constexpr std::uint64_t max_skipped = 1U << 24U;
+
   bool claim(const Point& point) {
     return !tried(point) && space_.contains(point) && tried_.insert(point).second;
   }

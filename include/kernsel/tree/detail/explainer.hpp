@@ -118,13 +118,3 @@ class Explainer : public Observer {
 
 }  // namespace detail
 KERNSEL_DETAIL_END_NAMESPACE
-
-template <>
-struct fmt::formatter<kernsel::Explanation> {
-  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
-
-  template <class Context>
-  auto format(const kernsel::Explanation& explanation, Context& context) const {
-    return std::copy(explanation.text.begin(), explanation.text.end(), context.out());
-  }
-};

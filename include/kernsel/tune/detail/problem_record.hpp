@@ -64,9 +64,9 @@ class ProblemRecord {
   }
 
   /// Where searches start: for each engine, what won similar problems, and then its default.
-  [[nodiscard]] Result<std::vector<SweepPlan::Solution>> starts() const {
+  [[nodiscard]] Result<std::vector<SweptSolution>> starts() const {
     constexpr std::size_t similar_problems = 4;
-    std::vector<SweepPlan::Solution> solutions;
+    std::vector<SweptSolution> solutions;
     const auto add = [&](const std::string& name) {
       if (auto solution = plan_.solution(name)) solutions.push_back(std::move(*solution));
     };

@@ -52,7 +52,7 @@ class ProblemTuning {
   }
 
  private:
-  using Solution = SweepPlan::Solution;
+  using Solution = SweptSolution;
   /// So many are launched before any is sampled, so that the slowest meet a good time to beat.
   static constexpr std::size_t heat_size = 16;
   static constexpr int most_hangs = 2;

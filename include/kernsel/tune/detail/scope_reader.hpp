@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include <kernsel/knobs/setting.hpp>
 #include <kernsel/tune/detail/results_rows.hpp>
 #include <kernsel/tune/results_scope.hpp>
 
@@ -48,7 +49,7 @@ class ScopeReader {
     for (const StoredProblem& each : stored) {
       KERNSEL_ASSIGN(const auto rows, read_measurements(database_, each.id, scope_.cache_mode));
       for (const auto& [measurement, recorded] : rows) {
-        auto& known = latest[std::string(measurement.engine())];
+        auto& known = latest[std::string(engine_name_of(measurement.solution))];
         known = std::max(known, std::pair(recorded, measurement.engine_version));
       }
     }
@@ -86,7 +87,7 @@ class ScopeReader {
     KERNSEL_ASSIGN(auto rows, read_measurements(database_, id, scope_.cache_mode));
     std::vector<Measurement> result;
     for (MeasurementRow& row : rows) {
-      const auto engine = scope_.engines.find(row.measurement.engine());
+      const auto engine = scope_.engines.find(engine_name_of(row.measurement.solution));
       if (engine == scope_.engines.end()) continue;
       if (any_version || engine->second == row.measurement.engine_version) {
         result.push_back(std::move(row.measurement));

@@ -35,7 +35,7 @@ class SweepSearch {
 
   /// `starts` are tried first, in those sweeps that hold them.
   SweepSearch(const SweepPlan& plan, const Strategy& strategy, std::uint64_t seed,
-              const std::vector<SweepPlan::Solution>& starts, const Admits& admits)
+              const std::vector<SweptSolution>& starts, const Admits& admits)
       : plan_(plan) {
     for (const SweepPlan::Sweep& sweep : plan.sweeps()) {
       SearchSpace space;
@@ -44,7 +44,7 @@ class SweepSearch {
         return admits(sweep.engine, setting_at(sweep, point));
       };
       std::vector<Point> points;
-      for (const SweepPlan::Solution& start : starts) {
+      for (const SweptSolution& start : starts) {
         if (auto point = point_of(sweep, start)) points.push_back(std::move(*point));
       }
       lanes_.push_back({&sweep, Search(std::move(space), strategy, seed, std::move(points))});
@@ -52,7 +52,7 @@ class SweepSearch {
   }
 
   /// An admitted solution that was never told, or nothing when every search is over.
-  std::optional<SweepPlan::Solution> ask() {
+  std::optional<SweptSolution> ask() {
     while (Lane* lane = next_lane()) {
       const std::optional<Point> point = lane->search.ask();
       lane->over = !point;
@@ -60,12 +60,12 @@ class SweepSearch {
       const std::size_t engine = lane->sweep->engine;
       Setting setting = setting_at(*lane->sweep, *point);
       std::string name = plan_.engines()[engine].solution_name(setting);
-      return SweepPlan::Solution{engine, std::move(setting), std::move(name)};
+      return SweptSolution{engine, std::move(setting), std::move(name)};
     }
     return std::nullopt;
   }
 
-  void tell(const SweepPlan::Solution& solution, std::optional<double> time) {
+  void tell(const SweptSolution& solution, std::optional<double> time) {
     for (Lane& lane : lanes_) {
       if (const auto point = point_of(*lane.sweep, solution)) lane.search.tell(*point, time);
     }
@@ -104,7 +104,7 @@ class SweepSearch {
   }
 
   static std::optional<Point> point_of(const SweepPlan::Sweep& sweep,
-                                       const SweepPlan::Solution& solution) {
+                                       const SweptSolution& solution) {
     if (solution.engine != sweep.engine) return std::nullopt;
     const auto positions = sweep.space.locate(solution.setting);
     if (!positions) return std::nullopt;

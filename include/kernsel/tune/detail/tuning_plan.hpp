@@ -23,7 +23,7 @@ struct TuningPlan {
   TuneOptions options;
   SweepPlan sweeps;
   /// Every solution, unless there are too many to list.
-  std::optional<std::vector<SweepPlan::Solution>> listed = {};
+  std::optional<std::vector<SweptSolution>> listed = {};
   std::vector<std::string> warnings = {};
 
   static Result<TuningPlan> make(TunedEngines engines, TuneOptions options) {
@@ -59,14 +59,14 @@ struct TuningPlan {
   }
 
   /// The solution of that name, if the engines still have it.
-  [[nodiscard]] std::optional<SweepPlan::Solution> solution(std::string_view name) const {
+  [[nodiscard]] std::optional<SweptSolution> solution(std::string_view name) const {
     auto parsed = engines.parse(name);
     if (!parsed) return std::nullopt;
     std::string canonical = engines.infos[parsed->first].solution_name(parsed->second);
-    return SweepPlan::Solution{parsed->first, std::move(parsed->second), std::move(canonical)};
+    return SweptSolution{parsed->first, std::move(parsed->second), std::move(canonical)};
   }
 
-  [[nodiscard]] bool is_swept(const SweepPlan::Solution& wanted) const {
+  [[nodiscard]] bool is_swept(const SweptSolution& wanted) const {
     return std::any_of(sweeps.sweeps().begin(), sweeps.sweeps().end(), [&](const auto& sweep) {
       return sweep.engine == wanted.engine && sweep.space.locate(wanted.setting);
     });
@@ -107,16 +107,15 @@ struct TuningPlan {
   }
 
   /// The default setting if it can run, or else the first that can. Filters do not count.
-  [[nodiscard]] std::optional<SweepPlan::Solution> plainest(std::size_t engine,
-                                                            const AnyProblem& problem,
-                                                            const Device& device) const {
+  [[nodiscard]] std::optional<SweptSolution> plainest(std::size_t engine, const AnyProblem& problem,
+                                                      const Device& device) const {
     const EngineInfo& info = engines.infos[engine];
     const Space space = info.space();
     for (std::uint64_t next = 0; next <= std::min(space.size(), max_exhaustive_settings); ++next) {
       Setting setting = next == 0 ? info.default_setting() : space[next - 1];
       if (!fits(engine, setting, problem, device, {})) continue;
       std::string name = info.solution_name(setting);
-      return SweepPlan::Solution{engine, std::move(setting), std::move(name)};
+      return SweptSolution{engine, std::move(setting), std::move(name)};
     }
     return std::nullopt;
   }
