@@ -78,6 +78,27 @@ TEST_F(TunedDispatch, AMissIsTunedOnceOnScratchBuffers) {
   EXPECT_THAT(order, ::testing::ElementsAre("2"));
 }
 
+TEST_F(TunedDispatch, WhatTheDispatcherMayNotRunIsNeverLaunched) {
+  Needs atomic;
+  atomic.notes = Notes::nondeterministic;
+  engines = {steady("slow", 900), steady("atomic", 100, atomic), steady("allowed", 500),
+             steady("forbidden", 100), steady("excluded", 100)};
+  DispatchOptions filters;
+  filters.excluded_engines = {"excluded"};
+  filters.limits.deterministic_only = true;
+  Dispatcher<Scale, ScaleArgs> first(runtime, engines, filters);
+  must(tune_on_miss(first, make_scale_args, store));
+  auto dispatcher = std::move(first);
+  must(dispatcher.use(Overrides{{{{}, "forbidden", {}, true}}}));
+
+  must(dispatcher(Scale{8}, live, nullptr));
+  EXPECT_EQ(order.back(), "allowed");
+  const ProblemReport report = must(tune(dispatcher, {{4}}, make_scale_args, store)).problems.at(0);
+  EXPECT_EQ(winner_of(report), "allowed");
+  EXPECT_THAT(entry_of(report, "forbidden").message, mentions("override rule 0"));
+  EXPECT_THAT(order, ::testing::Each(::testing::AnyOf("slow", "allowed")));
+}
+
 TEST_F(TunedDispatch, NeedsARuntime) {
   Dispatcher dispatcher(runtime->device(), {steady("only", 500)});
   EXPECT_THAT(error_of(tune(dispatcher, {{1}}, make_scale_args, store)), mentions("runtime"));

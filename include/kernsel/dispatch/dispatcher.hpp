@@ -14,6 +14,10 @@
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
+namespace detail {
+struct DispatcherAccess;
+}
+
 // Defined in tree/library_file.hpp, which every header that makes a library includes.
 template <class Problem, class From>
 Result<Library<Problem>> library_as(const Library<From>& library);
@@ -183,6 +187,8 @@ class Dispatcher {
   [[nodiscard]] const SharedRuntime& runtime() const { return core_->runtime(); }
 
  private:
+  friend struct detail::DispatcherAccess;
+
   struct Picked {
     detail::Ready ready;
     std::uint64_t origin;

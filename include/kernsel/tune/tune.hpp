@@ -18,6 +18,29 @@ inline Status require_runtime(const SharedRuntime& runtime) {
               "tuning needs a dispatcher that was made from a runtime, not from a device");
 }
 
+struct DispatcherAccess {
+  /// It stays where it is when the dispatcher is moved.
+  template <class Problem, class Args>
+  static const Configuration<>* configuration(const Dispatcher<Problem, Args>& dispatcher) {
+    return &dispatcher.configuration();
+  }
+};
+
+/// A tuner that runs only what a dispatcher may. A solution is often excluded because it crashes.
+template <class Problem>
+Result<Tuner<Problem>> tuner_within(const Configuration<>* configuration,
+                                    const SharedRuntime& runtime, TunedEngines engines,
+                                    TuneOptions options) {
+  options.limits = stricter(options.limits, configuration->options().limits);
+  KERNSEL_ASSIGN(TuningPlan plan, TuningPlan::make(std::move(engines), std::move(options)));
+  plan.permits = [configuration, snapshot = configuration->snapshot()](
+                     const AnyProblem& problem, std::size_t engine, const Setting& setting) {
+    return configuration->permits(*snapshot, problem, engine, setting);
+  };
+  KERNSEL_ASSIGN(auto state, local_tuner_state(runtime, std::move(plan)));
+  return Tuner<Problem>(std::move(state));
+}
+
 }  // namespace detail
 
 /// Tunes the problems in this process, and gives the dispatcher an exact table of all the store's
@@ -26,8 +49,10 @@ template <class Problem, class Args, class MakeArgs>
 Result<TuneReport> tune(Dispatcher<Problem, Args>& dispatcher, const std::vector<Problem>& problems,
                         MakeArgs make_args, ResultsStore& store, const TuneOptions& options = {}) {
   KERNSEL_TRY(detail::require_runtime(dispatcher.runtime()));
-  KERNSEL_ASSIGN(Tuner<Problem> tuner, make_tuner(dispatcher.runtime(), dispatcher.engines(),
-                                                  std::move(make_args), options));
+  KERNSEL_ASSIGN(Tuner<Problem> tuner,
+                 detail::tuner_within<Problem>(
+                     detail::DispatcherAccess::configuration(dispatcher), dispatcher.runtime(),
+                     detail::erase_engines(dispatcher.engines(), std::move(make_args)), options));
   KERNSEL_ASSIGN(TuneReport report, tuner.tune(problems, store));
   const auto has_winner = [](const ProblemReport& each) { return each.winner() != nullptr; };
   if (std::any_of(report.problems.begin(), report.problems.end(), has_winner)) {
@@ -44,8 +69,9 @@ Status tune_on_miss(Dispatcher<Problem, Args>& dispatcher, MakeArgs make_args, R
                     const TuneOptions& options = {}) {
   KERNSEL_TRY(detail::require_runtime(dispatcher.runtime()));
   KERNSEL_TRY(options.status());
-  dispatcher.on_miss([runtime = dispatcher.runtime(), engines = dispatcher.engines(), make_args,
-                      store,
+  const auto* const configuration = detail::DispatcherAccess::configuration(dispatcher);
+  dispatcher.on_miss([configuration, runtime = dispatcher.runtime(), engines = dispatcher.engines(),
+                      make_args, store,
                       options](const Request<Problem>& request, const Args& live, AnyStream stream,
                                std::chrono::milliseconds budget) mutable -> Result<std::string> {
     // The live data must be complete, and the caller's kernels out of the timings.
@@ -61,7 +87,9 @@ Status tune_on_miss(Dispatcher<Problem, Args>& dispatcher, MakeArgs make_args, R
         return make_args(problem, live, scratch);
       }
     };
-    KERNSEL_ASSIGN(Tuner<Problem> tuner, make_tuner(runtime, engines, make, narrowed));
+    KERNSEL_ASSIGN(Tuner<Problem> tuner,
+                   detail::tuner_within<Problem>(configuration, runtime,
+                                                 detail::erase_engines(engines, make), narrowed));
     KERNSEL_ASSIGN(const TuneReport report, tuner.tune({request.problem}, store));
     KERNSEL_TRY(report.status());
     if (report.problems.empty()) return fail(ErrorCode::cancelled, "tuning was cancelled");

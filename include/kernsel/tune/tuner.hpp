@@ -20,6 +20,12 @@ inline std::unique_ptr<TunerState> tuner_state(TuningPlan plan, std::unique_ptr<
       TunerState{std::move(plan), std::move(bench), std::move(scope)});
 }
 
+inline Result<std::unique_ptr<TunerState>> local_tuner_state(const SharedRuntime& runtime,
+                                                             TuningPlan plan) {
+  KERNSEL_ASSIGN(auto bench, LocalBench::create(runtime, plan.engines, plan.options.compare));
+  return tuner_state(std::move(plan), std::move(bench));
+}
+
 /// Adds one problem to the report.
 inline Status tune_problem(TunerState& state, const AnyProblem& problem, ResultsStore& store,
                            TuningClock& clock, TuneReport& report) {
@@ -89,9 +95,8 @@ Result<Tuner<Problem>> make_tuner(const SharedRuntime& runtime,
                                   MakeArgs make_args, const TuneOptions& options = {}) {
   KERNSEL_ASSIGN(auto plan,
                  detail::TuningPlan::make(detail::erase_engines(engines, make_args), options));
-  KERNSEL_ASSIGN(auto bench,
-                 detail::LocalBench::create(runtime, plan.engines, plan.options.compare));
-  return Tuner<Problem>(detail::tuner_state(std::move(plan), std::move(bench)));
+  KERNSEL_ASSIGN(auto state, detail::local_tuner_state(runtime, std::move(plan)));
+  return Tuner<Problem>(std::move(state));
 }
 
 /// A tuner that runs solutions in a worker process, and starts another when one crashes or hangs.

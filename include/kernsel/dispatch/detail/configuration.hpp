@@ -69,8 +69,16 @@ class Configuration {
   [[nodiscard]] Catalog<>& catalog() { return catalog_; }
   [[nodiscard]] Once& dynamic_queue_warning() { return dynamic_queue_warning_; }
 
-  /// Why the options bar an engine, or null.
-  [[nodiscard]] const char* barred(std::size_t engine) const { return barred_[engine]; }
+  /// Fails if the options or the deny-list keep a solution from a problem. The message goes on from
+  /// the solution's name.
+  Status permits(const Snapshot& snapshot, const AnyProblem& problem, std::size_t engine,
+                 const Setting& setting) const {
+    if (const char* cause = exclusions_[engine]) {
+      return fail(Error::literal(ErrorCode::no_solution, cause));
+    }
+    const std::string* rule = snapshot.overrides->forbidden_by(schema_, problem, engine, setting);
+    return rule == nullptr ? Status() : fail(ErrorCode::no_solution, "is forbidden by {}", *rule);
+  }
 
   /// Changes after each change of the configuration, and so tells stale cached picks from fresh.
   [[nodiscard]] std::uint32_t generation() const {
@@ -145,17 +153,18 @@ class Configuration {
   void filter_engines() {
     const auto& engines = catalog_.engines();
     const bool listed_only = !options_.engine_order.empty();
-    barred_.assign(engines.size(), listed_only ? "is not in the engine order" : nullptr);
+    exclusions_.assign(engines.size(), listed_only ? "is not in the engine order" : nullptr);
     const auto find = [&](const std::string& name, std::string_view where) {
       Result<std::size_t> engine = find_engine(engines, name);
       if (!engine) warnings_->warn(engine.error().at(where).at(schema_.name).message());
       return engine;
     };
     for (const std::string& name : options_.engine_order) {
-      if (const auto engine = find(name, "the engine order")) barred_[*engine] = nullptr;
+      if (const auto engine = find(name, "the engine order")) exclusions_[*engine] = nullptr;
     }
     for (const std::string& name : options_.excluded_engines) {
-      if (const auto engine = find(name, "the excluded engines")) barred_[*engine] = "is excluded";
+      if (const auto engine = find(name, "the excluded engines"))
+        exclusions_[*engine] = "is excluded";
     }
     for (const auto& tier : options_.engine_tiers) {
       static_cast<void>(find(tier.first, "the engine tiers"));
@@ -197,7 +206,7 @@ class Configuration {
   Catalog<> catalog_;
   Status status_;
   DispatchOptions options_;
-  std::vector<const char*> barred_;
+  std::vector<const char*> exclusions_;  ///< For each engine, why it may not run, or null.
   std::shared_ptr<Pins<>> pins_ = std::make_shared<Pins<>>();
   Once dynamic_queue_warning_;
   std::mutex change_mutex_;

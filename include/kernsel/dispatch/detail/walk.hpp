@@ -85,16 +85,10 @@ class Walk {
   /// The one admission test: the options' filters, the deny-list, the engine's own conditions and
   /// the limits. A refusal's message goes on from the solution's name.
   Result<Needs> admit(std::size_t engine, const Setting& setting) const {
-    if (const char* cause = configuration_.barred(engine)) {
-      return fail(Error::literal(ErrorCode::no_solution, cause));
-    }
+    KERNSEL_TRY(configuration_.permits(*snapshot_, query_.problem, engine, setting));
     const std::optional<Needs> needs = catalog().needs(engine, question_.typed_problem, setting);
     if (!needs) {
       return fail(Error::literal(ErrorCode::no_solution, "does not apply to this problem"));
-    }
-    if (const std::string* rule =
-            snapshot_->overrides->forbidden_by(query_.schema, query_.problem, engine, setting)) {
-      return fail(ErrorCode::no_solution, "is forbidden by {}", *rule);
     }
     const Refusal refusal = detail::admit(*needs, limits_, query_.device);
     if (refusal == Refusal::none) return *needs;

@@ -98,7 +98,7 @@ class ProblemTuning {
     entry.engine_version = plan_.engines.infos[solution.engine].version;
     entry.cache_mode = options_.cache_mode;
     entry.workspace = needs ? needs->workspace : 0;
-    if (const auto bar = plan_.bar(solution.engine, needs, device(), options_.limits)) {
+    if (const auto bar = plan_.bar(solution.engine, solution.setting, problem_, device(), needs)) {
       entry.outcome = Outcome::inadmissible;
       entry.message = bar->reason;
       contender.excluded = bar->by_caller;

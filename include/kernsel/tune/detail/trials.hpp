@@ -106,7 +106,7 @@ class Trials {
     const auto needs =
         plan_.engines.needs(contender.engine, problem_, bench_.device(), primed(contender.setting));
     if (const auto bar =
-            plan_.bar(contender.engine, needs, bench_.device(), plan_.options.limits)) {
+            plan_.bar(contender.engine, contender.setting, problem_, bench_.device(), needs)) {
       contender.not_primed = "the priming run " + bar->reason;
       return {};
     }

@@ -25,6 +25,8 @@ struct TuningPlan {
   /// Every solution, unless there are too many to list.
   std::optional<std::vector<SweptSolution>> listed = {};
   std::vector<std::string> warnings = {};
+  /// If set, nothing runs unless this succeeds, but for a reference that the options name.
+  std::function<Status(const AnyProblem&, std::size_t engine, const Setting&)> permits = {};
 
   static Result<TuningPlan> make(TunedEngines engines, TuneOptions options) {
     KERNSEL_TRY(options.status());
@@ -91,16 +93,22 @@ struct TuningPlan {
 
   [[nodiscard]] bool admits(std::size_t engine, const Setting& setting, const AnyProblem& problem,
                             const Device& device) const {
-    return filtered(engine) == nullptr && fits(engine, setting, problem, device, options.limits);
+    return filtered(engine) == nullptr && permitted(engine, setting, problem) &&
+           fits(engine, setting, problem, device, options.limits);
   }
 
-  [[nodiscard]] std::optional<Bar> bar(std::size_t engine, const std::optional<Needs>& needs,
-                                       const Device& device, const Limits& limits) const {
+  [[nodiscard]] std::optional<Bar> bar(std::size_t engine, const Setting& setting,
+                                       const AnyProblem& problem, const Device& device,
+                                       const std::optional<Needs>& needs) const {
+    const Limits& limits = options.limits;
     if (!needs) return Bar{refusal_text(Refusal::problem, {}, limits, device)};
     if (const Refusal always = admit(*needs, {}, device); always != Refusal::none) {
       return Bar{refusal_text(always, *needs, {}, device)};
     }
     if (const char* reason = filtered(engine)) return Bar{reason, true};
+    if (const Status allowed = permitted(engine, setting, problem); !allowed) {
+      return Bar{std::string(allowed.error().message()), true};
+    }
     const Refusal refusal = admit(*needs, limits, device);
     if (refusal == Refusal::none) return std::nullopt;
     return Bar{refusal_text(refusal, *needs, limits, device), true};
@@ -113,7 +121,9 @@ struct TuningPlan {
     const Space space = info.space();
     for (std::uint64_t next = 0; next <= std::min(space.size(), max_exhaustive_settings); ++next) {
       Setting setting = next == 0 ? info.default_setting() : space[next - 1];
-      if (!fits(engine, setting, problem, device, {})) continue;
+      if (!permitted(engine, setting, problem) || !fits(engine, setting, problem, device, {})) {
+        continue;
+      }
       std::string name = info.solution_name(setting);
       return SweptSolution{engine, std::move(setting), std::move(name)};
     }
@@ -121,6 +131,10 @@ struct TuningPlan {
   }
 
  private:
+  Status permitted(std::size_t engine, const Setting& setting, const AnyProblem& problem) const {
+    return permits ? permits(problem, engine, setting) : Status();
+  }
+
   static Status require_known(std::string_view option, const std::vector<std::string>& given,
                               const std::vector<std::string>& known) {
     for (const std::string& name : given) {
