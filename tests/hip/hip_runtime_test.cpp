@@ -1,3 +1,4 @@
+#include <kernsel/dispatch/dispatcher.hpp>
 #include <kernsel/runtime/hip.hpp>
 
 #include "fake_hip.hpp"
@@ -25,6 +26,31 @@ TEST_F(HipRuntime, WorksOnItsOwnGpuAndLeavesTheThreadAsItWas) {
   EXPECT_EQ(fake.live.at(buffer.data()), 1);
   EXPECT_EQ(fake.gpu, 0);
   EXPECT_EQ(fake.mode, hipStreamCaptureModeGlobal);
+}
+
+struct Fill {
+  int count = 0;
+  static constexpr auto describe() { return problem("fill", size("count", &Fill::count)); }
+};
+
+TEST_F(HipRuntime, ASolutionIsPreparedOnItsDispatchersGpu) {
+  int loaded_on = -1;
+  const auto load = [&](const Device&, const Setting&) -> Result<Launcher<Fill, int>> {
+    loaded_on = fake.gpu;
+    return Launcher<Fill, int>([](const Fill&, int, hipStream_t) {});
+  };
+  const Dispatcher second(must(hip_runtime(1)), {engine<Fill, int>("loaded").prepare(load)});
+  must(second.prepare({{1}}, nullptr));
+  EXPECT_EQ(std::pair(loaded_on, fake.gpu), std::pair(1, 0));
+}
+
+TEST_F(HipRuntime, ALaunchThatFailedDoesNotSkipTheWait) {
+  const SharedRuntime runtime = must(hip_runtime());
+  fake.callbacks.emplace_back([] {});
+  fake.last_error = hipErrorInvalidConfiguration;
+  EXPECT_THAT(error_of(runtime->synchronize(nullptr)), mentions("the launch failed"));
+  EXPECT_TRUE(fake.callbacks.empty());
+  fake.finish_callbacks();
 }
 
 TEST_F(HipRuntime, SeesACapture) {

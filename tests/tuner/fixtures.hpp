@@ -42,6 +42,7 @@ class SimulatedRuntime final : public Runtime {
   double now_us = 0;
   bool waits_for_stream = false;  ///< Set by a kernel: the stream could not be held.
   std::vector<SampleOptions> samples;
+  std::weak_ptr<void> current;  ///< Expired unless this is the current device.
 
   [[nodiscard]] const Device& device() const override { return host_->device(); }
   Result<Versions> versions() const override { return Versions{"simulated", "none"}; }
@@ -63,6 +64,12 @@ class SimulatedRuntime final : public Runtime {
   }
 
  private:
+  Result<std::shared_ptr<void>> become_current() override {
+    const std::shared_ptr<void> scope = std::make_shared<int>();
+    current = scope;
+    return scope;
+  }
+
   struct SimulatedTimer final : Timer {
     explicit SimulatedTimer(SimulatedRuntime& owner) : runtime(owner) {}
 

@@ -107,6 +107,17 @@ TEST_F(SingleTiming, RanksSuccessesAndListsFailuresLast) {
   EXPECT_EQ(launches["fast"], 1 + 1 + 10);
 }
 
+TEST_F(SingleTiming, TheRuntimesDeviceIsCurrentWhileASolutionIsPrepared) {
+  const ScaleEngine inner = steady("inner", 5);
+  engines = {
+      engine<Scale, ScaleArgs>("loaded").prepare([&](const Device& device, const Setting& setting) {
+        EXPECT_FALSE(runtime->current.expired());
+        return inner.prepare(device, setting);
+      })};
+  EXPECT_EQ(winner_of(tune_one()), "loaded");
+  EXPECT_TRUE(runtime->current.expired());
+}
+
 TEST_F(SingleTiming, OneLuckySampleDoesNotWin) {
   engines = {sequence("noisy", {1, 20, 20, 20, 20}), sequence("even", {10})};
   options.tie = 0;

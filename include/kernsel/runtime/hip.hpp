@@ -40,10 +40,11 @@ class HipRuntime final : public Runtime {
   }
 
   Status synchronize(AnyStream stream) override {
-    KERNSEL_TRY(hip_status(hipGetLastError(), "the launch"));
+    const Status launched = hip_status(hipGetLastError(), "the launch");
     GpuScope gpu;
     KERNSEL_TRY(gpu.enter(ordinal_));
-    return hip_status(hipStreamSynchronize(stream), "hipStreamSynchronize");
+    const Status waited = hip_status(hipStreamSynchronize(stream), "hipStreamSynchronize");
+    return launched ? waited : launched;
   }
 
   Result<bool> is_capturing(AnyStream stream) override {
@@ -75,6 +76,12 @@ class HipRuntime final : public Runtime {
   }
 
  private:
+  Result<std::shared_ptr<void>> become_current() override {
+    auto gpu = std::make_shared<GpuScope>();
+    KERNSEL_TRY(gpu->enter(ordinal_));
+    return std::shared_ptr<void>(std::move(gpu));
+  }
+
   int ordinal_;
   Device device_;
 };

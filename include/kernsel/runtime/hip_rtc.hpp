@@ -125,7 +125,7 @@ class RtcProgram {
     hipModule_t handle = nullptr;
 
     ~Module() {
-      if (handle != nullptr) static_cast<void>(hipModuleUnload(handle));
+      if (handle != nullptr) detail::pass_over(hipModuleUnload(handle));
     }
   };
 

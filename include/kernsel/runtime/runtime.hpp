@@ -79,6 +79,16 @@ class Timer {
                               SampleOptions options) = 0;
 };
 
+class Runtime;
+
+namespace detail {
+
+/// Makes the runtime's device the calling thread's current one for as long as the result is kept.
+/// Engines need that: HIP loads a module on the current GPU, and launches only there.
+inline Result<std::shared_ptr<void>> make_current(Runtime& runtime);
+
+}  // namespace detail
+
 /// One device and the means to run work on it: see host_runtime and hip_runtime. Thread-safe.
 class Runtime {
  public:
@@ -100,11 +110,19 @@ class Runtime {
   virtual Status fill(void* to, std::uint8_t value, std::size_t bytes, AnyStream stream) = 0;
 
   virtual Result<std::unique_ptr<Timer>> create_timer() = 0;
+
+ private:
+  friend Result<std::shared_ptr<void>> detail::make_current(Runtime& runtime);
+  virtual Result<std::shared_ptr<void>> become_current() { return std::shared_ptr<void>(); }
 };
 
 using SharedRuntime = std::shared_ptr<Runtime>;
 
 namespace detail {
+
+inline Result<std::shared_ptr<void>> make_current(Runtime& runtime) {
+  return runtime.become_current();
+}
 
 inline std::string compiler_version() {
 #if defined(__NVCC__)

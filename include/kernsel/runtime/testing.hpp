@@ -87,6 +87,8 @@ class TestRuntime final : public Runtime {
     std::unique_ptr<Timer> real_;
   };
 
+  Result<std::shared_ptr<void>> become_current() override { return detail::make_current(*real_); }
+
   Status enter(std::string_view call) const {
     if (calls_++ == failing_) return fail(ErrorCode::runtime, "{} was made to fail", call);
     return {};

@@ -41,8 +41,8 @@ __global__ void compare_kernel(Comparison arrays, Differences* total) {
 
 }  // namespace detail
 
-/// Compares outputs where they are, at the speed of the GPU's memory. The runtime's GPU must be the
-/// thread's current one, as for any launch. It makes no HIP call until it is first used.
+/// Compares outputs where they are, at the speed of the GPU's memory. It makes no HIP call until it
+/// is first used.
 [[nodiscard]] inline Comparer compare_on_gpu() {
   return [total = std::shared_ptr<Buffer>()](
              Runtime& runtime, AnyStream stream,

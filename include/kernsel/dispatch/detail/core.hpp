@@ -206,6 +206,10 @@ class DispatchCore {
         (needs.notes & Notes::runtime_compilation) != Notes::none) {
       return fail(ErrorCode::refused, "it cannot be compiled during capture: call prepare first");
     }
+    std::shared_ptr<void> current;
+    if (runtime_ && entry.launcher() == nullptr) {
+      KERNSEL_ASSIGN(current, make_current(*runtime_));
+    }
     KERNSEL_ASSIGN(const void* const launcher, configuration_.catalog().prepare(entry));
     return Ready{launcher, needs.workspace};
   }

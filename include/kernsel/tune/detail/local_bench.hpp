@@ -68,6 +68,7 @@ class LocalBench final : public Bench {
   [[nodiscard]] const Versions& versions() const override { return versions_; }
 
   Result<Trial> run(const BenchOrder& order) override {
+    KERNSEL_ASSIGN(const auto current, make_current(*runtime_));
     if (order.step == Step::begin) return begin(order.problem);
     // A failed solution may have written anywhere.
     if (std::exchange(suspect_, false)) KERNSEL_TRY(operands_.restore(Access::input));
