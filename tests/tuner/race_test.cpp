@@ -1,6 +1,7 @@
 #include <random>
 
 #include "fixtures.hpp"
+#include "support/files.hpp"
 
 namespace kernsel::test {
 namespace {
@@ -179,6 +180,35 @@ TEST_F(Reruns, LaunchNothingAndAChangedEngineAloneIsStale) {
   const ProblemReport report = tune_one();
   EXPECT_EQ(std::pair(winner_of(report), report.evaluations),
             std::pair(std::string("c"), std::uint64_t{1}));
+}
+
+TEST_F(Reruns, HoldTheFinalThatAKilledRunNeverReached) {
+  engines = {steady("old", 1000)};
+  tune_one();
+  engines.push_back(steady("new", 950));
+  // An exception from here ends the problem as a kill does, with the screening in the store.
+  options.progress = [](const TuneProgress& progress) {
+    if (progress.problems_done == 0) throw std::runtime_error("killed");
+  };
+  EXPECT_THAT(winner_of(tune_one()), mentions("killed"));
+  options.progress = nullptr;
+  EXPECT_EQ(winner_of(tune_one()), "new");
+  order.clear();
+  EXPECT_EQ(winner_of(tune_one()), "new");
+  EXPECT_TRUE(order.empty());
+}
+
+TEST_F(Reruns, AReadOnlyStoreAnswersThoughItHoldsNoFinal) {
+  const TemporaryFolder folder;
+  engines = {steady("a", 1000), steady("b", 1050)};
+  store = must(ResultsStore::open(folder.path("results.db")));
+  options.timing = Timing::survey;
+  tune_one();
+  store = must(ResultsStore::open(folder.path("results.db"), {true}));
+  options.timing = Timing::race;
+  order.clear();
+  EXPECT_EQ(winner_of(tune_one()), "a");
+  EXPECT_TRUE(order.empty());
 }
 
 TEST_F(Reruns, TheDroppedGetAnotherChanceWhenTheWinnerGoes) {

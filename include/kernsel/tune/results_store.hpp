@@ -5,6 +5,10 @@
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
+namespace detail {
+class ProblemRecord;
+}
+
 /// Measurements in one SQLite file, which many threads and processes may use at once. Copies share
 /// one connection; a forked child must open its own.
 class ResultsStore {
@@ -131,6 +135,8 @@ class ResultsStore {
   }
 
  private:
+  friend class detail::ProblemRecord;
+
   explicit ResultsStore(std::shared_ptr<detail::ResultsFile> file) : file_(std::move(file)) {}
 
   [[nodiscard]] detail::Database& database() const { return file_->database; }

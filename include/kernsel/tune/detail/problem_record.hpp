@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <kernsel/tune/detail/bench.hpp>
+#include <kernsel/tune/detail/race.hpp>
 #include <kernsel/tune/detail/tuning_plan.hpp>
 #include <kernsel/tune/results_store.hpp>
 
@@ -31,6 +31,9 @@ class ProblemRecord {
     KERNSEL_ASSIGN(const auto entries, store_.measurements(state_.scope, problem_));
     for (const Measurement& entry : entries) entries_.emplace(entry.solution, entry);
     KERNSEL_ASSIGN(winner_, store_.winner(state_.scope, problem_));
+    KERNSEL_ASSIGN(overtaken_, store_.read<bool>(state_.scope, [&](ScopeReader& reader) {
+      return reader.is_winner_overtaken(problem_);
+    }));
     const auto winner = winner_ ? plan_.solution(winner_->solution) : std::nullopt;
     winner_runs_ = winner && plan_.is_swept(*winner) && is_trusted(*winner_) &&
                    plan_.admits(winner->engine, winner->setting, problem_, state_.scope.device);
@@ -41,6 +44,13 @@ class ProblemRecord {
   [[nodiscard]] const std::map<std::string, Measurement>& entries() const { return entries_; }
   [[nodiscard]] const std::optional<Measurement>& winner() const { return winner_; }
   [[nodiscard]] bool write_failed() const { return write_failed_; }
+  [[nodiscard]] bool read_only() const { return store_.read_only(); }
+
+  /// Whether this is the stored winner, and has won a final against all that is stored.
+  [[nodiscard]] bool has_won(const Measurement& entry) const {
+    return winner_ && winner_->solution == entry.solution && !overtaken_ &&
+           entry.samples >= RaceRules::least_rounds;
+  }
 
   /// The stored measurement, if it spares this run from making one.
   [[nodiscard]] const Measurement* usable(const std::string& solution) const {
@@ -100,12 +110,13 @@ class ProblemRecord {
   Status write_inadmissible(Measurement& entry) {
     const auto known = entries_.find(entry.solution);
     const bool is_news = known == entries_.end() || known->second.outcome != entry.outcome;
-    return is_news && !store_.read_only() ? write(entry) : Status();
+    return is_news && !read_only() ? write(entry) : Status();
   }
 
   /// A narrower run leaves in place a faster winner that it did not look at.
   Status write_winner(const ProblemReport& report) {
     const CandidateResult& won = *report.winner();
+    if (won.stored && read_only()) return {};
     if (winner_) {
       const CandidateResult* const seen = report.find(winner_->solution);
       const bool unseen = seen == nullptr || seen->excluded;
@@ -130,6 +141,7 @@ class ProblemRecord {
   std::map<std::string, Measurement> entries_;
   std::optional<Measurement> winner_;
   bool winner_runs_ = false;
+  bool overtaken_ = false;
   bool write_failed_ = false;
 };
 

@@ -209,11 +209,12 @@ class ProblemTuning {
       if (contender.is(Outcome::timed) && !is_untimed(contender)) timed.push_back(&contender);
     }
     Contender* const holder = incumbent();
-    const bool decided = report_.evaluations == 0 && holder != nullptr && record_.winner() &&
-                         holder->name() == record_.winner()->solution &&
-                         holder->measurement.samples >= RaceRules::least_rounds;
-    if (decided) holder->finalist = true;
-    if (decided || timed.empty() || interruption() != StopReason::none) return {};
+    if (report_.evaluations == 0) {
+      const bool decided = holder != nullptr && record_.has_won(holder->measurement);
+      if (decided) holder->finalist = true;
+      if (decided || record_.read_only()) return {};
+    }
+    if (timed.empty() || interruption() != StopReason::none) return {};
     std::vector<Contender*> finalists;
     for (Contender* contender : choose_finalists(timed, holder)) {
       KERNSEL_ASSIGN(const bool passed, contender->stored ? trials_.qualify(*contender) : true);

@@ -111,6 +111,21 @@ class ScopeReader {
     return best != nullptr ? std::optional(*best) : std::nullopt;
   }
 
+  /// Whether a faster time came after the winner was marked, as when a run is killed before its
+  /// final.
+  Result<bool> is_winner_overtaken(const AnyProblem& problem) {
+    KERNSEL_ASSIGN(const std::int64_t id, find(problem));
+    KERNSEL_ASSIGN(
+        const std::int64_t count,
+        database_.integer("SELECT count(*) FROM winners "
+                          "JOIN measurements AS won USING (problem_id, solution, engine_version) "
+                          "JOIN measurements AS other USING (problem_id) WHERE problem_id = ? AND "
+                          "other.outcome = 'timed' "
+                          "AND other.recorded > winners.recorded AND other.time_us < won.time_us",
+                          {id}));
+    return count != 0;
+  }
+
   Result<std::vector<Winner>> winners() {
     KERNSEL_ASSIGN(auto stored, problems());
     std::vector<Winner> result;
