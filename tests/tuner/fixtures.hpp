@@ -42,6 +42,7 @@ class SimulatedRuntime final : public Runtime {
   double now_us = 0;
   bool waits_for_stream = false;  ///< Set by a kernel: the stream could not be held.
   std::vector<SampleOptions> samples;
+  std::size_t max_allocation = SIZE_MAX;
   std::weak_ptr<void> current;  ///< Expired unless this is the current device.
 
   [[nodiscard]] const Device& device() const override { return host_->device(); }
@@ -49,7 +50,10 @@ class SimulatedRuntime final : public Runtime {
   Result<OwnedStream> create_stream() override { return host_->create_stream(); }
   Status synchronize(AnyStream /*stream*/) override { return {}; }
   Result<bool> is_capturing(AnyStream /*stream*/) override { return false; }
-  Result<Buffer> allocate(std::size_t bytes) override { return host_->allocate(bytes); }
+  Result<Buffer> allocate(std::size_t bytes) override {
+    if (bytes > max_allocation) return fail(ErrorCode::runtime, "out of memory");
+    return host_->allocate(bytes);
+  }
 
   Status copy(void* to, const void* from, std::size_t bytes, AnyStream stream) override {
     return host_->copy(to, from, bytes, stream);

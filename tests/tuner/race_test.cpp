@@ -219,6 +219,28 @@ TEST_F(Reruns, TheDroppedGetAnotherChanceWhenTheWinnerGoes) {
   EXPECT_EQ(must(store.winners(must(tuner()).scope())).at(0).measurement.solution, "a");
 }
 
+TEST_F(Reruns, WantOfMemoryIsNotHeldAgainstASolution) {
+  engines = {steady("a", 1000), steady("hungry", 500, Needs{1'000'000})};
+  runtime->max_allocation = 100'000;
+  EXPECT_THAT(entry_of(tune_one(), "hungry").message, mentions("its workspace", "out of memory"));
+  runtime->max_allocation = SIZE_MAX;
+  EXPECT_EQ(winner_of(tune_one()), "hungry");
+}
+
+TEST_F(Race, ABrokenBuildEndsNothing) {
+  using Made = Result<Launcher<Scale, ScaleArgs>>;
+  const auto built = [](const char* name, const Made& made) {
+    return engine<Scale, ScaleArgs>(name).prepare(
+        [made](const Device&, const Setting&) { return made; });
+  };
+  engines = {built("wordy", fail(Error(ErrorCode::runtime, "error" + std::string(2 << 20, '!')))),
+             built("empty", Launcher<Scale, ScaleArgs>()), steady("good", 500)};
+  const ProblemReport report = tune_one();
+  EXPECT_EQ(winner_of(report), "good");
+  EXPECT_THAT(entry_of(report, "wordy").message, mentions("build: error!"));
+  EXPECT_THAT(entry_of(report, "empty").message, mentions("empty launcher"));
+}
+
 TEST_F(Reruns, FailuresAreRememberedUnlessRetried) {
   engines = {steady("a", 1000), scripted("recovers", [](int launch) -> Result<double> {
                if (launch == 0) return fail(ErrorCode::runtime, "busy");

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fixtures.hpp"
+#include "support/files.hpp"
 
 namespace kernsel::test {
 namespace {
@@ -77,6 +78,30 @@ TEST_F(Worker, ACrashingDefaultGivesWayToAnotherReference) {
   const ProblemReport report = must(isolated().tune({{8}}, store)).problems.at(0);
   EXPECT_EQ(winner_of(report), "good");
   EXPECT_EQ(entry_of(report, "last").failure, FailureReason::crashed);
+}
+
+TEST_F(Worker, AKillFromOutsideIsNoCrash) {
+  const TemporaryFolder folder;
+  engines = {scripted("unlucky",
+                      [&](int) {
+                        if (std::filesystem::create_directory(folder.path("killed"))) crash();
+                        return 400.0;
+                      }),
+             steady("plain", 900)};
+  EXPECT_EQ(winner_of(must(isolated().tune({{8}}, store)).problems.at(0)), "unlucky");
+}
+
+TEST_F(Worker, ANewWorkerIsPrimedAgain) {
+  const auto primable =
+      engine<Scale, ScaleArgs>("primable")
+          .knob("global.benchmarking", {0, 1})
+          .launch([this](const Scale& scale, const ScaleArgs& args, HostStream, int priming) {
+            const Cost cost = [&](int) { return launches["priming"] > 0 ? 300.0 : 800.0; };
+            return spend(priming == 1 ? "priming" : "run", cost, scale, args);
+          });
+  engines = {primable, doing("exits", 0, [] { _exit(3); }), steady("plain", 500)};
+  options.priming = Priming::abort_on_failure;
+  EXPECT_EQ(winner_of(must(isolated().tune({{8}}, store)).problems.at(0)), "primable");
 }
 
 TEST_F(Worker, AnInterruptIsNoCrash) {

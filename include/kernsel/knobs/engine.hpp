@@ -63,7 +63,11 @@ class Engine {
   [[nodiscard]] Result<Launcher<Problem, Args>> prepare(const Device& device,
                                                         const Setting& setting) const {
     KERNSEL_ASSIGN(const Setting valid, info().validate(setting));
-    return parts_->prepare(device, valid);
+    Result<Launcher<Problem, Args>> launcher = parts_->prepare(device, valid);
+    if (launcher && !*launcher) {
+      return fail(ErrorCode::invalid_value, "engine '{}' prepared an empty launcher", name());
+    }
+    return launcher;
   }
 
  private:

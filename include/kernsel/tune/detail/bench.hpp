@@ -46,7 +46,8 @@ struct Trial : BenchReading {
   static Trial failed(FailureReason reason, std::string_view why) {
     Trial trial;
     trial.failure = reason;
-    trial.message = why;
+    // A compiler's log can be too long for a store, and its start says the most.
+    trial.message = why.substr(0, 16'384);
     return trial;
   }
 

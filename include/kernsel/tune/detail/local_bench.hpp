@@ -143,7 +143,11 @@ class LocalBench final : public Bench {
     const auto needs = engines_.needs(prepared.engine, problem_, device(), prepared.setting);
     const Result<Workspace> workspace =
         operands_.workspace(needs ? needs->workspace : 0, inspected);
-    if (!workspace) return failure(FailureReason::launch, workspace.error().at("its workspace"));
+    if (!workspace) {
+      // Memory that is short today says nothing against the solution, so a rerun tries it again.
+      const Error cause(ErrorCode::refused, std::string(workspace.error().message()));
+      return failure(FailureReason::launch, cause.at("its workspace"));
+    }
     const Work launch = [&] { return prepared.launch(call_, stream_, *workspace); };
     const bool had_run = std::exchange(prepared.has_run, true);
     if (order.step != Step::sample) return launch_once(order.step, launch);

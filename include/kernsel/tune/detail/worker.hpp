@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <functional>
 #include <memory>
+#include <set>
 #include <system_error>
 
 #include <sys/prctl.h>
@@ -110,24 +111,44 @@ class WorkerBench final : public Bench {
   [[nodiscard]] const Versions& versions() const override { return versions_; }
 
   Result<Trial> run(const BenchOrder& order) override {
-    using Step = BenchOrder::Step;
-    if (order.step == Step::begin) set_up_.clear();
+    if (order.step == Step::begin) {
+      set_up_.clear();
+      primed_.clear();
+      to_prime_.clear();
+    }
+    killed_ = false;
+    Result<Trial> trial = run_once(order);
+    // SIGKILL comes from outside, as when a job ends. Stored as a crash, it would be held against
+    // a sound solution for good.
+    if (killed_ && forgiven_.insert(order.solution).second) return run_once(order);
+    return trial;
+  }
+
+ private:
+  using Step = BenchOrder::Step;
+
+  /// Making a context and a problem's buffers is slow, and no solution's doing.
+  static constexpr double least_set_up_seconds = 120;
+
+  static Failure lost() { return fail(ErrorCode::runtime, "the worker's parent process is gone"); }
+
+  Result<Trial> run_once(const BenchOrder& order) {
     if (worker_ < 0) KERNSEL_TRY(restart());
+    if (to_prime_.erase(order.solution) != 0) {
+      if (auto primed = run_once({Step::prime, order.solution}); !primed || !primed->succeeded()) {
+        return primed;
+      }
+    }
     Result<Trial> trial = exchange(order);
     if (trial && trial->succeeded()) {
       if (order.step == Step::begin || order.step == Step::reference) set_up_.push_back(order);
+      if (order.step == Step::prime) primed_.insert(order.solution);
     } else if (!trial || (!trial->refused && trial->failure != FailureReason::build)) {
       // A GPU fault outlasts its kernel, and a stray write may have hit anything.
       KERNSEL_TRY(stop());
     }
     return trial;
   }
-
- private:
-  /// Making a context and a problem's buffers is slow, and no solution's doing.
-  static constexpr double least_set_up_seconds = 120;
-
-  static Failure lost() { return fail(ErrorCode::runtime, "the worker's parent process is gone"); }
 
   /// The worker's next packet, or the trial that says how it ended.
   Result<Trial> await(Packet& packet, double seconds) {
@@ -149,6 +170,7 @@ class WorkerBench final : public Bench {
     bool exited = false;
     int number = 0;
     packet.get(exited, number);
+    killed_ = !exited && number == SIGKILL;
     return Trial::failed(
         FailureReason::crashed,
         exited ? fmt::format("it ended its process with status {}", number)
@@ -185,6 +207,7 @@ class WorkerBench final : public Bench {
 
   Status restart() {
     KERNSEL_TRY(start());
+    to_prime_ = primed_;
     for (const BenchOrder& order : set_up_) {
       const Result<Trial> trial = exchange(order);
       if (trial && trial->succeeded()) continue;
@@ -216,6 +239,10 @@ class WorkerBench final : public Bench {
   Device device_;
   Versions versions_;
   std::vector<BenchOrder> set_up_;  ///< What a new worker must do to catch up.
+  std::set<std::string> primed_;
+  std::set<std::string> to_prime_;  ///< Those that were primed in an earlier worker only.
+  std::set<std::string> forgiven_;  ///< Those whose worker was killed once.
+  bool killed_ = false;
 };
 
 }  // namespace detail

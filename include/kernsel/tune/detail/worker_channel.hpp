@@ -47,7 +47,6 @@ class Packet {
     if constexpr (std::is_trivially_copyable_v<T>) {
       bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
     } else {
-      // A compiler's log can be long, and its start says the most.
       const std::size_t count = std::min(value.size(), max_bytes / 4 / sizeof value[0]);
       put_one(count);
       for (std::size_t i = 0; i < count; ++i) put_one(value[i]);
