@@ -163,6 +163,22 @@ TEST(Durability, AFullDiskIsAClearErrorAndLosesNothing) {
               ::testing::ElementsAre("simple=3", "tiled[n=2]=1"));
 }
 
+TEST(Durability, FlushingDoesNotWaitForAReader) {
+  const TemporaryFolder folder;
+  ResultsStore store = must(ResultsStore::open(folder.path("results.db")));
+  must(store.record(softmax_scope(), {{0, 1, 1}}, timed("simple", 3)));
+  sqlite3* reader = nullptr;
+  ASSERT_EQ(sqlite3_open(store.path().c_str(), &reader), SQLITE_OK);
+  ASSERT_EQ(sqlite3_exec(reader, "BEGIN; SELECT * FROM winners", nullptr, nullptr, nullptr),
+            SQLITE_OK);
+  must(store.record(softmax_scope(), {{0, 1, 1}}, timed("tiled", 2)));
+  const auto start = std::chrono::steady_clock::now();
+  must(store.flush());
+  EXPECT_LT(std::chrono::steady_clock::now() - start, std::chrono::seconds(50));  // A lock gets 60.
+  sqlite3_close(reader);
+  must(must(ResultsStore::in_memory()).flush());
+}
+
 TEST(Durability, ProcessesThatComeAndGoNeverTurnOneAnotherAway) {
   const TemporaryFolder folder;
   const std::string path = folder.path("odd ?name#%41.db");

@@ -124,6 +124,13 @@ TEST_F(Jobs, OneRanksTroubleIsNamedAndHangsNoOther) {
   EXPECT_EQ(must(results().winners(must(results().scopes()).at(0))).size(), 9U);
 }
 
+TEST_F(Jobs, ProblemsTooLargeForTheDeviceDoNotHoldUpTheRest) {
+  const ToolRun shard = run(0, "shard=1/2 odd_rank=1 oddity=small");
+  EXPECT_THAT(shard.out, mentions("problems 6 "));
+  EXPECT_THAT(shard.err, mentions("it is too long"));
+  EXPECT_GE(log().recorded, 16U);
+}
+
 TEST_F(Jobs, ShardsDivideTheProblemsAndMerge) {
   EXPECT_NE(run(0, "shard=1/3 odd_rank=1 oddity=dies").exit_code, 0);
   std::size_t recorded = log().recorded;

@@ -22,7 +22,7 @@ struct Settings {
       {"sorted", "1"},     //
       {"log", ""},         // gets a line for each launch and each recorded evaluation
       {"odd_rank", "-1"},  // the rank that differs from the rest,
-      {"oddity", ""}};     // and how: device, dies, leaves, problems, folder or broken
+      {"oddity", ""}};     // and how: device, dies, leaves, problems, folder, broken or small
 
   [[nodiscard]] int number(const std::string& name) const { return std::stoi(values.at(name)); }
 };
@@ -133,11 +133,16 @@ Status run(const Settings& settings) {
       engine<Sleep, SleepArgs>("sleeper")
           .knob("a", {0, 1, 2, 3})
           .knob("b", {0, 1, 2, 3})
-          .launch([&](const Sleep& sleep, const SleepArgs& args, HostStream, int a, int b) {
-            *args.out = 1;
-            runtime->pending_us += kernel_us(sleep.length, a, b);
-            note("launched", sleep.length);
-          });
+          .launch(
+              [&](const Sleep& sleep, const SleepArgs& args, HostStream, int a, int b) -> Status {
+                if (oddity == "small" && sleep.length > 50'000) {
+                  return fail(ErrorCode::runtime, "it is too long");
+                }
+                *args.out = 1;
+                runtime->pending_us += kernel_us(sleep.length, a, b);
+                note("launched", sleep.length);
+                return {};
+              });
   TuneOptions options;
   options.progress = [&](const TuneProgress& progress) {
     note("recorded", static_cast<std::int64_t>(progress.evaluations));

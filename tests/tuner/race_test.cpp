@@ -152,6 +152,19 @@ TEST_F(Budgets, ASpentClockStillTimesOneSolution) {
   EXPECT_NE(report.problems.at(1).winner(), nullptr);
 }
 
+TEST_F(Budgets, AVastSpaceThatDoesNotApplyIsNotSiftedPastTheClock) {
+  int asked = 0;
+  const auto vast = engine<Scale, ScaleArgs>("vast")
+                        .knob<int>({"a", 0, IntegerRange{0, 299}})
+                        .knob<int>({"b", 0, IntegerRange{0, 299}})
+                        .applies_if([&](const Scale&, int, int) { return ++asked < 0; })
+                        .launch([](const Scale&, const ScaleArgs&, HostStream, int, int) {});
+  engines = {vast, steady("plain", 500)};
+  options.budget.time_per_problem = std::chrono::nanoseconds(1);
+  EXPECT_EQ(winner_of(tune_one()), "plain");
+  EXPECT_LT(asked, 20'000);
+}
+
 TEST_F(Budgets, CancellingKeepsWhatWasMeasuredAndARerunFinishes) {
   engines = {grid(10, bowl)};
   std::vector<TuneProgress> seen;

@@ -82,6 +82,8 @@ class Job {
   Result<TuneReport> tune(detail::TunerState& state, const std::vector<AnyProblem>& problems,
                           const JobOptions& options) {
     constexpr int most_device_failures = 3;
+    KERNSEL_ASSIGN(const auto ordered,
+                   detail::job_order(state.scope.schema, problems, options.largest_first));
     TuneReport report{{}, state.plan.warnings};
     detail::TuningClock clock(state.plan.options, 0);
     int device_failures = 0;
@@ -97,22 +99,25 @@ class Job {
       const std::optional<Error>& error = report.problems.back().error;
       device_failures = error && error->code() == ErrorCode::runtime ? device_failures + 1 : 0;
       if (device_failures < most_device_failures || size() == 1) return true;
+      // But the largest problems come first, and may all be too large for any device.
+      if (detail::Trials(state.plan, *state.bench, ordered.back(), {}).device_works()) {
+        device_failures = 0;
+        return true;
+      }
       return fail(error->at(fmt::format("stopped after {} failures in a row", device_failures)));
     };
-    KERNSEL_TRY(run(state.scope, problems, options, measure));
+    KERNSEL_TRY(run(state.scope, ordered, options.folder, measure));
     return report;
   }
 
   Status run(const ResultsScope& scope, const std::vector<AnyProblem>& problems,
-             const JobOptions& options, const Measure& measure) {
-    KERNSEL_ASSIGN(const auto ordered,
-                   detail::job_order(scope.schema, problems, options.largest_first));
+             const std::string& folder, const Measure& measure) {
     KERNSEL_ASSIGN(const std::string part,
-                   crew_->begin({options.folder, ordered.size(), detail::work_id(scope, ordered),
+                   crew_->begin({folder, problems.size(), detail::work_id(scope, problems),
                                  id_of(scope.device.name())}));
     Status own;
     try {
-      own = work(scope, ordered, options.folder, part, measure);
+      own = work(scope, problems, folder, part, measure);
     } catch (...) {
       // The others would wait for this process for ever.
       static_cast<void>(crew_->end(fail(ErrorCode::runtime, "an exception was thrown")));

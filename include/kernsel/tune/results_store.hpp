@@ -131,7 +131,7 @@ class ResultsStore {
   /// Waits for the disk, so that what is recorded also outlives the machine.
   Status flush() {
     const std::lock_guard lock(file_->mutex);
-    return database().execute("PRAGMA wal_checkpoint(FULL)");
+    return database().sync_log();
   }
 
  private:

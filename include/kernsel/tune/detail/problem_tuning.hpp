@@ -71,6 +71,13 @@ class ProblemTuning {
     return reason;
   }
 
+  /// Whether tuning must stop, even if nothing is timed yet.
+  bool is_late() {
+    const bool late = clock_.interruption() != StopReason::none;
+    report_.cut_short = report_.cut_short || late;
+    return late;
+  }
+
   [[nodiscard]] bool admits(std::size_t engine, const Setting& setting) const {
     return plan_.admits(engine, setting, problem_, device());
   }
@@ -128,9 +135,7 @@ class ProblemTuning {
   Status run_heat(const std::vector<Contender*>& heat) {
     std::vector<Contender*> qualified;
     for (Contender* contender : heat) {
-      const bool late = !qualified.empty() && clock_.interruption() != StopReason::none;
-      report_.cut_short = report_.cut_short || late;
-      if (late || interruption() != StopReason::none) break;
+      if ((!qualified.empty() && is_late()) || interruption() != StopReason::none) break;
       KERNSEL_ASSIGN(const bool passed, trials_.qualify(*contender));
       if (passed) qualified.push_back(contender);
       if (!passed) KERNSEL_TRY(evaluated(*contender));
@@ -176,7 +181,8 @@ class ProblemTuning {
     KERNSEL_ASSIGN(const auto first, record_.starts());
     SweepSearch searches(
         plan_.sweeps, options_.strategy ? options_.strategy : model_search(), options_.seed, first,
-        [this](std::size_t engine, const Setting& setting) { return admits(engine, setting); });
+        [this](std::size_t engine, const Setting& setting) { return admits(engine, setting); },
+        [this](std::size_t engine) { return plan_.filtered(engine) != nullptr || is_late(); });
     const auto attempt = [&](const Solution& solution) -> Status {
       KERNSEL_ASSIGN(Contender* const waiting, enter(solution));
       if (waiting != nullptr) KERNSEL_TRY(run_heat({waiting}));

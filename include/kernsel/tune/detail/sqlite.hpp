@@ -11,6 +11,7 @@
 
 #include <sqlite3.h>
 
+#include <kernsel/core/detail/file.hpp>
 #include <kernsel/core/error.hpp>
 #include <kernsel/core/span.hpp>
 
@@ -111,6 +112,16 @@ class Database {
   template <class Work>
   Status reading(Work work) {
     return transaction("BEGIN", work);
+  }
+
+  /// Puts the write-ahead log on the disk. A checkpoint would wait for readers, and may do nothing.
+  Status sync_log() {
+    sqlite3_file* log = nullptr;
+    const int code = sqlite3_file_control(handle(), "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    if (code != SQLITE_OK) return failure(code);
+    if (log == nullptr || log->pMethods == nullptr) return {};
+    if (log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) == SQLITE_OK) return {};
+    return io_failure("write", path_);
   }
 
   [[nodiscard]] Failure failure(int code) const {

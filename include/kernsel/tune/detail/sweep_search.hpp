@@ -32,10 +32,14 @@ inline Status check_searchable(const SweepPlan& plan) {
 class SweepSearch {
  public:
   using Admits = std::function<bool(std::size_t engine, const Setting&)>;
+  using Abandons = std::function<bool(std::size_t engine)>;
 
-  /// `starts` are tried first, in those sweeps that hold them.
+  /// `starts` are tried first, in those sweeps that hold them. Sifting a large space for an
+  /// admitted setting can take minutes, so `abandons` is asked now and then whether to end a
+  /// search.
   SweepSearch(const SweepPlan& plan, const Strategy& strategy, std::uint64_t seed,
-              const std::vector<SweptSolution>& starts, const Admits& admits)
+              const std::vector<SweptSolution>& starts, const Admits& admits,
+              const Abandons& abandons)
       : plan_(plan) {
     for (const SweepPlan::Sweep& sweep : plan.sweeps()) {
       SearchSpace space;
@@ -47,7 +51,13 @@ class SweepSearch {
       for (const SweptSolution& start : starts) {
         if (auto point = point_of(sweep, start)) points.push_back(std::move(*point));
       }
-      lanes_.push_back({&sweep, Search(std::move(space), strategy, seed, std::move(points))});
+      Strategy watched = [&sweep, own = strategy, abandons,
+                          proposals = std::uint64_t{0}](const Search& search) mutable {
+        const bool due = ++proposals % (max_exhaustive_settings + 1) == 0;
+        return due && abandons(sweep.engine) ? std::nullopt : own(search);
+      };
+      lanes_.push_back(
+          {&sweep, Search(std::move(space), std::move(watched), seed, std::move(points))});
     }
   }
 

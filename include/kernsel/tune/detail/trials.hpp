@@ -35,6 +35,18 @@ class Trials {
     return settle(contender, trial);
   }
 
+  /// Whether the device runs the plainest solution of some engine, and gets it right.
+  bool device_works() {
+    if (!begin()) return false;
+    for (std::size_t engine = plan_.engines.infos.size(); engine-- > 0;) {
+      const auto solution = plan_.plainest(engine, problem_, bench_.device());
+      if (!solution) continue;
+      const Result<Trial> trial = bench_.run({Step::first_launch, solution->name});
+      if (trial && trial->succeeded()) return true;
+    }
+    return false;
+  }
+
  private:
   using Step = BenchOrder::Step;
 
