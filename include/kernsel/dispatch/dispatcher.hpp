@@ -282,16 +282,16 @@ class Dispatcher {
                                          const std::optional<detail::Refused>& refused) const {
     const Problem& whole = detail::completed(problem);
     call.problem = &whole;
-    const detail::DispatchCore<>::Outcome outcome =
+    const detail::DispatchCore<>::Dispatched dispatched =
         core_->dispatch(call, ask(call, limits), refused);
-    if (outcome.to_cache && !refused) {
+    if (dispatched.to_cache && !refused) {
       Cached cached{};
-      cached.ready = *outcome.to_cache;
-      cached.origin = static_cast<std::uint64_t>(outcome.origin);
+      cached.ready = *dispatched.to_cache;
+      cached.origin = static_cast<std::uint64_t>(dispatched.origin);
       if constexpr (caches_whole) cached.whole = whole;
-      cache_->insert(Key(problem, limits, call.workspace), outcome.generation, cached);
+      cache_->insert(Key(problem, limits, call.workspace), dispatched.generation, cached);
     }
-    return outcome.status;
+    return dispatched.status;
   }
 
   Engines engines_;

@@ -118,10 +118,10 @@ inline bool is_reserved(char byte) {
          std::string_view("[]=,%\x7f").find(byte) != std::string_view::npos;
 }
 
-inline std::string percent_encoded(std::string_view text) {
+inline std::string percent_encoded(std::string_view text, bool (*is_encoded)(char) = is_reserved) {
   std::string result;
   for (const char byte : text) {
-    if (is_reserved(byte)) {
+    if (is_encoded(byte)) {
       result += fmt::format("%{:02X}", static_cast<unsigned>(static_cast<unsigned char>(byte)));
     } else {
       result += byte;

@@ -69,10 +69,7 @@ class Job {
   template <class Problem>
   Result<TuneReport> tune(Tuner<Problem>& tuner, const std::vector<Problem>& problems,
                           const JobOptions& options) {
-    std::vector<AnyProblem> erased;
-    erased.reserve(problems.size());
-    for (const Problem& problem : problems) erased.push_back(to_any(problem));
-    return tune(*tuner.state_, erased, options);
+    return tune(*tuner.state_, detail::erase_problems(problems), options);
   }
 
  private:
@@ -81,7 +78,7 @@ class Job {
 
   Result<TuneReport> tune(detail::TunerState& state, const std::vector<AnyProblem>& problems,
                           const JobOptions& options) {
-    constexpr int most_device_failures = 3;
+    constexpr int max_device_failures = 3;
     KERNSEL_ASSIGN(const auto ordered,
                    detail::job_order(state.scope.schema, problems, options.largest_first));
     TuneReport report{{}, state.plan.warnings};
@@ -98,7 +95,7 @@ class Job {
       // A broken GPU fails fast, and would soon have taken every problem from the sound ones.
       const std::optional<Error>& error = report.problems.back().error;
       device_failures = error && error->code() == ErrorCode::runtime ? device_failures + 1 : 0;
-      if (device_failures < most_device_failures || size() == 1) return true;
+      if (device_failures < max_device_failures || size() == 1) return true;
       // But the largest problems come first, and may all be too large for any device.
       if (detail::Trials(state.plan, *state.bench, ordered.back(), {}).device_works()) {
         device_failures = 0;

@@ -99,7 +99,7 @@ class Scratch {
 
   Result<void*> add(detail::Access access, std::uint64_t count, const Elements& elements,
                     std::size_t width) {
-    constexpr std::uint64_t most_elements = std::uint64_t{1} << 48U;
+    constexpr std::uint64_t max_elements = std::uint64_t{1} << 48U;
     auto type = detail::element_type(elements.type);
     if (!type) {
       return fail(ErrorCode::invalid_value,
@@ -111,9 +111,9 @@ class Scratch {
       return fail(ErrorCode::invalid_value, "a buffer of {} cannot have elements of {} bytes",
                   name_of(elements.type), width);
     }
-    if (count > most_elements) {
+    if (count > max_elements) {
       return fail(ErrorCode::invalid_value, "a buffer has {} elements, and the limit is {}", count,
-                  most_elements);
+                  max_elements);
     }
     if (elements.tolerance) type->tolerance = *elements.tolerance;
     return operands_.add(access, *type, count, elements.data);

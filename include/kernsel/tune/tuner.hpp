@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include <kernsel/tune/detail/local_bench.hpp>
 #include <kernsel/tune/detail/problem_tuning.hpp>
 #include <kernsel/tune/detail/worker.hpp>
 #include <kernsel/tune/strategies.hpp>
@@ -24,6 +25,14 @@ inline Result<std::unique_ptr<TunerState>> local_tuner_state(const SharedRuntime
                                                              TuningPlan plan) {
   KERNSEL_ASSIGN(auto bench, LocalBench::create(runtime, plan.engines, plan.options.compare));
   return tuner_state(std::move(plan), std::move(bench));
+}
+
+template <class Problem>
+std::vector<AnyProblem> erase_problems(const std::vector<Problem>& problems) {
+  std::vector<AnyProblem> erased;
+  erased.reserve(problems.size());
+  for (const Problem& problem : problems) erased.push_back(to_any(problem));
+  return erased;
 }
 
 /// Adds one problem to the report.
@@ -72,10 +81,7 @@ class Tuner {
   /// winner does not stop the rest: see `TuneReport::status`. The call itself fails only if the
   /// store does, or priming under `Priming::abort_on_failure`.
   Result<TuneReport> tune(const std::vector<Problem>& problems, ResultsStore& store) {
-    std::vector<AnyProblem> erased;
-    erased.reserve(problems.size());
-    for (const Problem& problem : problems) erased.push_back(to_any(problem));
-    return detail::tune_problems(*state_, erased, store);
+    return detail::tune_problems(*state_, detail::erase_problems(problems), store);
   }
 
   /// Where in a store this tuner's measurements are.

@@ -37,7 +37,6 @@ constexpr bool fits_a_byte() {
 struct KeyLayout {
   std::array<Slot, Schema::max_fields> slots{};
   std::size_t field_count = 0;
-  std::size_t field_bytes = 0;
   std::size_t bits = 0;
 
   constexpr void add(bool is_byte) {
@@ -45,7 +44,6 @@ struct KeyLayout {
     slots[field_count++] = {static_cast<std::uint8_t>(bits / 64),
                             static_cast<std::uint8_t>(bits % 64), is_byte};
     bits += is_byte ? 8 : 64;
-    field_bytes += is_byte ? 1 : 8;
   }
   [[nodiscard]] constexpr std::size_t word_count() const { return (bits + 63) / 64; }
 };
@@ -67,9 +65,25 @@ constexpr KeyLayout lay_out_key() {
 template <class Problem>
 inline constexpr KeyLayout key_layout = lay_out_key<Problem>();
 
+/// Whether a problem's bytes are its described fields and nothing else, and so can be its key.
+template <class Problem>
+constexpr bool is_its_own_key() {
+  std::size_t bytes = 0;
+  for_each_field<Problem>(
+      [&](const auto& field) { bytes += sizeof(typename std::decay_t<decltype(field)>::Type); });
+  return bytes == sizeof(Problem) && bytes % 8 == 0 &&
+         std::has_unique_object_representations_v<Problem>;
+}
+
 inline constexpr std::size_t limit_words = 3;
 static_assert(sizeof(Limits) == limit_words * 8 && std::has_unique_object_representations_v<Limits>,
               "a key copies the bytes of Limits, so that it holds every limit");
+
+/// Mixes two words, for the hash of a key.
+inline std::uint64_t fold(std::uint64_t a, std::uint64_t b) {
+  const __uint128_t product = static_cast<__uint128_t>(a) * b;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
+}
 
 /// The key of an AnyProblem, whose length is known only at run time.
 class AnyKey {
@@ -111,8 +125,7 @@ template <class Problem, std::size_t... Positions>
   constexpr std::size_t problem_words = key_layout<Problem>.word_count();
   std::array<std::uint64_t, problem_words + limit_words> key{};
   // The optimiser settles this test, and a problem that lies in memory as its key does is copied.
-  if (key_layout<Problem>.field_bytes == sizeof problem &&
-      (lies_as_in_key<Problem, Positions>(problem) && ...)) {
+  if (is_its_own_key<Problem>() && (lies_as_in_key<Problem, Positions>(problem) && ...)) {
     std::memcpy(key.data(), &problem, std::min(sizeof problem, sizeof key));
   } else {
     (pack_field<Problem, Positions>(problem, key), ...);

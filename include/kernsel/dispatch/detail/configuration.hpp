@@ -12,6 +12,7 @@
 #include <kernsel/dispatch/detail/warnings.hpp>
 #include <kernsel/dispatch/environment.hpp>
 #include <kernsel/policy/detail/config.hpp>
+#include <kernsel/policy/detail/plugin_loader.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

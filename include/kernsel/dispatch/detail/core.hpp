@@ -45,7 +45,7 @@ class DispatchCore {
   using Tune = std::function<Result<std::string>(const Call&, const Limits&,
                                                  std::chrono::milliseconds budget)>;
 
-  struct Outcome {
+  struct Dispatched {
     Status status;
     std::uint32_t generation = 0;
     std::optional<Ready> to_cache = {};
@@ -117,13 +117,13 @@ class DispatchCore {
   }
 
   /// Selects and launches, without the cache.
-  Outcome dispatch(const Call& call, const Question& question,
-                   const std::optional<Refused>& refused) {
+  Dispatched dispatch(const Call& call, const Question& question,
+                      const std::optional<Refused>& refused) {
     if (!configuration_.status()) return {configuration_.status()};
     const Result<bool> capturing = is_capturing(call.stream);
     if (!capturing) return {fail(capturing.error())};
 
-    Outcome outcome{{}, configuration_.generation()};
+    Dispatched dispatched{{}, configuration_.generation()};
     Walk<> walk(configuration_, question);
     std::optional<Walk<>::Offer> offer = next_usable(walk);
     const Misses<>::Tuning tuning = offer && is_miss(*offer)
@@ -136,7 +136,7 @@ class DispatchCore {
     for (; offer; offer = next_usable(walk)) {
       const Result<Ready> ready = prepare(*offer->entry, offer->needs, *capturing);
       // A refusal at launch may be due to this call's arguments, so the cache keeps the solution.
-      if (ready && settled) outcome = {{}, outcome.generation, *ready, offer->origin};
+      if (ready && settled) dispatched = {{}, dispatched.generation, *ready, offer->origin};
       settled = settled && offer->entry->failure() != nullptr;
 
       bool may_try_another = true;
@@ -147,7 +147,7 @@ class DispatchCore {
       }();
       if (tried) {
         if (call.args != nullptr) counters_.add(offer->origin);
-        return outcome;
+        return dispatched;
       }
       const Error error = tried.error().at(offer->entry->name);
       if (!may_try_another) return {fail(error)};

@@ -54,14 +54,14 @@ class Misses {
     return recorded_;
   }
 
-  Turn ask_to_tune(const AnyProblem& problem, const Limits& limits, bool capturing) {
+  Turn ask_to_tune(const AnyProblem& problem, const Limits& limits, bool must_wait) {
     std::string key =
         bytes_of(problem).append(reinterpret_cast<const char*>(&limits), sizeof limits);
     const std::lock_guard lock(mutex_);
     const auto left = budget_ - std::chrono::ceil<std::chrono::milliseconds>(spent_);
     const auto budget = std::min(left, budget_per_miss_);
     if (budget.count() <= 0 || tuned_keys_.count(key) != 0) return {};
-    if (capturing || tuning_) return {Tuning::later};
+    if (must_wait || tuning_) return {Tuning::later};
     tuning_ = true;
     tuned_keys_.insert(std::move(key));
     started_ = Clock::now();

@@ -14,16 +14,6 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// Whether a problem's bytes are its described fields and nothing else, and so can be its key.
-template <class Problem>
-constexpr bool is_its_own_key() {
-  std::size_t bytes = 0;
-  for_each_field<Problem>(
-      [&](const auto& field) { bytes += sizeof(typename std::decay_t<decltype(field)>::Type); });
-  return bytes == sizeof(Problem) && bytes % 8 == 0 &&
-         std::has_unique_object_representations_v<Problem>;
-}
-
 /// All that admission reads, as words: the problem, the limits, and the size and alignment of the
 /// caller's workspace. It refers to its arguments, since copying a large problem would be felt.
 template <class Problem>
@@ -129,11 +119,6 @@ class PickCache {
 
   static bool is_of(std::uint64_t stamp, std::uint32_t generation) {
     return stamp >> 32U == generation;
-  }
-
-  static std::uint64_t fold(std::uint64_t a, std::uint64_t b) {
-    const __uint128_t product = static_cast<__uint128_t>(a) * b;
-    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
   }
 
   /// Rotations are cheap, and keep the low bits of neighbouring sizes apart until they are mixed.

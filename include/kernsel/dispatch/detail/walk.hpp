@@ -113,7 +113,7 @@ class Walk {
 
   /// What each policy said, and what became of its candidates.
   [[nodiscard]] std::string account() const {
-    constexpr std::size_t most_lines = 40;
+    constexpr std::size_t max_lines = 40;
     std::string text = chain().order().empty() ? "\nthe policy order is empty" : "";
     for (std::size_t place = 0; place < chain().order().size(); ++place) {
       text += fmt::format("\n{}. {}", place + 1, policy_at(place).info.name);
@@ -124,10 +124,10 @@ class Walk {
       }
       if (place < asked_ && own.empty()) text += " offered nothing new";
       for (std::size_t i = 0; i < own.size(); ++i) {
-        if (i < most_lines || i + 1 == own.size()) {
+        if (i < max_lines || i + 1 == own.size()) {
           text.append(own.size() == 1 ? ": " : "\n     ").append(own[i]);
-        } else if (i == most_lines) {
-          text += fmt::format("\n     and {} more", own.size() - most_lines - 1);
+        } else if (i == max_lines) {
+          text += fmt::format("\n     and {} more", own.size() - max_lines - 1);
         }
       }
     }
@@ -148,8 +148,8 @@ class Walk {
 
   /// Asks the current policy for more, or else the next policy. False when there is none.
   bool ask() {
-    constexpr std::size_t most_wanted = std::size_t{1} << 24U;
-    const bool again = advice_.has_more && query_.wanted < most_wanted;
+    constexpr std::size_t max_wanted = std::size_t{1} << 24U;
+    const bool again = advice_.has_more && query_.wanted < max_wanted;
     if (!again && asked_ == chain().order().size()) return false;
     query_.wanted = again ? query_.wanted * 8 : 1;
     if (!again) ++asked_;

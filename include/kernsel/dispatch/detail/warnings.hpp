@@ -15,7 +15,7 @@ namespace detail {
 KERNSEL_DETAIL_ON_USE
 class Warnings {
  public:
-  static constexpr std::size_t most_kept = 256;
+  static constexpr std::size_t max_kept = 256;
 
   explicit Warnings(Logger logger) : logger_(std::move(logger)) {}
 
@@ -23,7 +23,7 @@ class Warnings {
     if (severity != Severity::info) {
       const std::lock_guard lock(mutex_);
       if (std::find(kept_.begin(), kept_.end(), message) != kept_.end()) return;
-      if (kept_.size() == most_kept) kept_.erase(kept_.begin() + most_kept / 2);
+      if (kept_.size() == max_kept) kept_.erase(kept_.begin() + max_kept / 2);
       kept_.emplace_back(message);
     }
     log(logger_, severity, message);

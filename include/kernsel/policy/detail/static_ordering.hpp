@@ -40,11 +40,11 @@ inline std::vector<std::size_t> static_order(const std::vector<const EngineInfo*
 /// For an engine whose default is not admitted: the first of its settings that is.
 KERNSEL_DETAIL_ON_USE
 inline std::optional<std::string> stand_in(const PolicyQuery& query, std::size_t engine) {
-  constexpr std::uint64_t most_tried = 4096;
+  constexpr std::uint64_t max_tried = 4096;
   const EngineInfo& info = *query.engines[engine];
   if (query.admits(engine, info.default_setting())) return std::nullopt;
   const Space space = info.space();
-  for (std::uint64_t index = 0; index < std::min(space.size(), most_tried); ++index) {
+  for (std::uint64_t index = 0; index < std::min(space.size(), max_tried); ++index) {
     const Setting setting = space[index];
     if (query.admits(engine, setting)) return info.solution_name(setting);
   }

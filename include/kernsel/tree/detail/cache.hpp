@@ -7,6 +7,7 @@
 #include <memory>
 #include <type_traits>
 
+#include <kernsel/core/detail/key.hpp>
 #include <kernsel/core/detail/pages.hpp>
 #include <kernsel/core/span.hpp>
 
@@ -161,11 +162,6 @@ class Cache {
   static constexpr std::size_t entry_words(std::size_t key_words, std::size_t count) {
     static_assert(std::is_trivially_copyable_v<Value> && sizeof(Value) % sizeof(Word) == 0);
     return 2 + key_words + count * (sizeof(Value) / sizeof(Word));
-  }
-
-  static std::uint64_t fold(std::uint64_t a, std::uint64_t b) {
-    const __uint128_t product = static_cast<__uint128_t>(a) * b;
-    return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64U);
   }
 
   /// Never zero, which marks an empty way.

@@ -49,7 +49,7 @@ class ProblemRecord {
   /// Whether this is the stored winner, and has won a final against all that is stored.
   [[nodiscard]] bool has_won(const Measurement& entry) const {
     return winner_ && winner_->solution == entry.solution && !overtaken_ &&
-           entry.samples >= RaceRules::least_rounds;
+           entry.samples >= RaceRules::min_rounds;
   }
 
   /// The stored measurement, if it spares this run from making one.

@@ -55,7 +55,7 @@ class ProblemTuning {
   using Solution = SweptSolution;
   /// So many are launched before any is sampled, so that the slowest meet a good time to beat.
   static constexpr std::size_t heat_size = 16;
-  static constexpr int most_hangs = 2;
+  static constexpr int max_hangs = 2;
 
   static bool is_untimed(const Contender& contender) {
     return contender.has_time() && contender.measurement.time_us == 0;
@@ -120,7 +120,7 @@ class ProblemTuning {
       return nullptr;
     }
     const auto hangs = state_.hangs.find(solution.name);
-    if (hangs == state_.hangs.end() || hangs->second < most_hangs) return &contender;
+    if (hangs == state_.hangs.end() || hangs->second < max_hangs) return &contender;
     contender.fail_with(Trial::failed(FailureReason::hung, "it hung on other problems"), "skipped");
     return nullptr;
   }

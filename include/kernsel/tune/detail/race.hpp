@@ -22,10 +22,10 @@ struct RaceRules {
   static constexpr double latency_us = 4;
 
   static constexpr double finalist = 1.1;
-  static constexpr std::size_t most_finalists = 16;
+  static constexpr std::size_t max_finalists = 16;
   static constexpr double final_sample_us = 300;
-  static constexpr std::uint32_t least_rounds = 5;
-  static constexpr std::uint32_t most_rounds = 40;
+  static constexpr std::uint32_t min_rounds = 5;
+  static constexpr std::uint32_t max_rounds = 40;
   static constexpr double final_us = 500'000;  ///< No further round starts after this much.
 
   /// A survey gives one sample to a candidate this many times slower than the best.
@@ -110,7 +110,7 @@ inline std::vector<Contender*> choose_finalists(std::vector<Contender*> timed,
   std::vector<Contender*> finalists;
   for (Contender* each : timed) {
     const bool close = each->fastest_us() <= RaceRules::finalist * best_us;
-    if (each == incumbent || (close && finalists.size() < RaceRules::most_finalists)) {
+    if (each == incumbent || (close && finalists.size() < RaceRules::max_finalists)) {
       finalists.push_back(each);
     }
   }
@@ -142,7 +142,7 @@ class Final {
       if (reason != StopReason::none && rounds < RaceRules::screening_samples) return {};
       if (reason != StopReason::none) break;
       KERNSEL_TRY(run_round());
-      if (++rounds >= RaceRules::least_rounds) reason = judge(rounds);
+      if (++rounds >= RaceRules::min_rounds) reason = judge(rounds);
     }
     retire([](const Contender& /*runner*/) { return true; }, reason);
     return {};
@@ -184,7 +184,7 @@ class Final {
       return uncertainty(lane.runner.measurement) <= tie / 4;
     });
     if (lanes_.size() == 1 || settled) return StopReason::converged;
-    if (rounds == RaceRules::most_rounds) return StopReason::sample_limit;
+    if (rounds == RaceRules::max_rounds) return StopReason::sample_limit;
     return spent_us_ > RaceRules::final_us ? StopReason::time_limit : StopReason::none;
   }
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kernsel/core/schema.hpp>
+#include <kernsel/knobs/setting.hpp>
 
 // How a results store spells problems and schemas. Fields go by name and kinds by label, so that
 // reordering either, or adding a label, loses nothing.
@@ -14,25 +15,7 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 inline std::string escaped_word(std::string_view word) {
-  std::string result;
-  for (const char letter : word) {
-    if (letter == ' ' || letter == '=' || letter == '%') {
-      result += fmt::format("%{:02X}", static_cast<int>(letter));
-    } else {
-      result += letter;
-    }
-  }
-  return result;
-}
-
-inline std::string unescaped_word(std::string_view word) {
-  std::string result;
-  for (std::size_t i = 0; i < word.size(); ++i) {
-    const auto code = word[i] == '%' ? parse_integer(word.substr(i + 1, 2), 16) : std::nullopt;
-    result += code ? static_cast<char>(*code) : word[i];
-    if (code) i += 2;
-  }
-  return result;
+  return percent_encoded(word, [](char byte) { return byte == ' ' || byte == '=' || byte == '%'; });
 }
 
 /// Turns the problems of one schema into `columns=4096 dtype=f16 rows=8`, and back.
@@ -108,15 +91,18 @@ inline std::string fields_text(const Schema& schema) {
 inline std::optional<Schema> schema_from_text(std::string_view name, std::string_view fields) {
   Schema schema{std::string(name), {}};
   for (const std::string_view word : split(fields, ' ')) {
-    const std::vector<std::string_view> pieces = split(word, '=');
+    std::vector<std::string> pieces;
+    for (const std::string_view piece : split(word, '=')) {
+      std::optional<std::string> decoded = percent_decoded(piece);
+      if (!decoded) return std::nullopt;
+      pieces.push_back(std::move(*decoded));
+    }
     if (pieces.size() < 2 || schema.fields.size() == Schema::max_fields) return std::nullopt;
     const auto* const role = std::find(stored_roles.begin(), stored_roles.end(), pieces[1]);
     if (role == stored_roles.end()) return std::nullopt;
-    Field field{unescaped_word(pieces[0]), static_cast<Role>(role - stored_roles.begin())};
-    for (std::size_t i = 2; i < pieces.size(); ++i) {
-      field.labels.push_back(unescaped_word(pieces[i]));
-    }
-    schema.fields.push_back(std::move(field));
+    schema.fields.push_back({pieces[0],
+                             static_cast<Role>(role - stored_roles.begin()),
+                             {pieces.begin() + 2, pieces.end()}});
   }
   return schema;
 }

@@ -67,12 +67,12 @@ class Sampler {
   }
 
   Result<bool> take(Contender& contender, std::uint32_t launch_count) {
-    const int most_retaken = std::max(requested_samples(), 8);
+    const int max_retaken = std::max(requested_samples(), 8);
     for (bool slipped = false;;) {
       const SampleOptions how{options_.cache_mode, contender.device_only};
       KERNSEL_ASSIGN(Trial trial,
                      bench_.run({BenchOrder::Step::sample, contender.name(), launch_count, how}));
-      if (trial.succeeded() && trial.time_us < 0 && contender.retaken++ < most_retaken) continue;
+      if (trial.succeeded() && trial.time_us < 0 && contender.retaken++ < max_retaken) continue;
       if (trial.succeeded() && !(std::isfinite(trial.time_us) && trial.time_us >= 0)) {
         trial = bad_time(trial.time_us);
       }

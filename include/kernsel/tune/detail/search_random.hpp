@@ -22,7 +22,6 @@ class SearchRandom {
   std::uint32_t below(std::size_t count) {
     return static_cast<std::uint32_t>(((bits() >> 32U) * count) >> 32U);
   }
-  double fraction() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
 
  private:
   std::uint64_t state_;

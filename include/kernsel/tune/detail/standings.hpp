@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include <kernsel/tune/detail/local_bench.hpp>
+#include <kernsel/policy/policy.hpp>
 #include <kernsel/tune/detail/race.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -74,7 +74,7 @@ inline void rank_contenders(const std::deque<Contender>& contenders, const Conte
     const Measurement& winner = report.candidates.front().measurement;
     const bool comparable =
         options.timing != Timing::race ||
-        candidate.measurement.samples >= std::min(winner.samples, RaceRules::least_rounds);
+        candidate.measurement.samples >= std::min(winner.samples, RaceRules::min_rounds);
     candidate.tied =
         rank > 0 && comparable && within_noise(candidate.measurement, winner, options.tie);
   }

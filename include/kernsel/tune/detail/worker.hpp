@@ -128,7 +128,7 @@ class WorkerBench final : public Bench {
   using Step = BenchOrder::Step;
 
   /// Making a context and a problem's buffers is slow, and no solution's doing.
-  static constexpr double least_set_up_seconds = 120;
+  static constexpr double min_set_up_seconds = 120;
 
   static Failure lost() { return fail(ErrorCode::runtime, "the worker's parent process is gone"); }
 
@@ -181,7 +181,7 @@ class WorkerBench final : public Bench {
     Packet packet(Packet::Kind::order);
     visit_order(order, [&](const auto&... fields) { packet.put(fields...); });
     channel_.send(packet);
-    const double least = order.solution.empty() ? least_set_up_seconds : 0;
+    const double least = order.solution.empty() ? min_set_up_seconds : 0;
     KERNSEL_ASSIGN(Trial trial, await(packet, std::max(hang_seconds_, least)));
     if (trial.succeeded()) packet.get(static_cast<BenchReading&>(trial), trial.message);
     return trial;
@@ -191,7 +191,7 @@ class WorkerBench final : public Bench {
     channel_.send(Packet(Packet::Kind::start));
     Packet packet(Packet::Kind::start);
     for (const Packet::Kind expected : {Packet::Kind::started, Packet::Kind::ready}) {
-      const Result<Trial> trial = await(packet, std::max(hang_seconds_, least_set_up_seconds));
+      const Result<Trial> trial = await(packet, std::max(hang_seconds_, min_set_up_seconds));
       if (!trial || !trial->succeeded()) {
         KERNSEL_TRY(stop());
         return fail(ErrorCode::runtime,
@@ -221,7 +221,7 @@ class WorkerBench final : public Bench {
   Status stop() {
     if (worker_ < 0) return {};
     kill(std::exchange(worker_, -1), SIGKILL);
-    while (channel_.wait_for_packet(least_set_up_seconds)) {
+    while (channel_.wait_for_packet(min_set_up_seconds)) {
       const std::optional<Packet> packet = channel_.receive();
       if (!packet) return lost();
       if (packet->kind() == Packet::Kind::ended) return {};
