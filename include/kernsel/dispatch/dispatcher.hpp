@@ -245,27 +245,33 @@ class Dispatcher {
     if (!cache_->find(Key(problem, limits, workspace), configuration().generation(), cached)) {
       return dispatch_anew(problem, limits, {nullptr, &args, stream, workspace, launch_erased}, {});
     }
-    const auto launch_whole = [&](const Problem& whole) {
-      bool may_try_another = false;
-      const auto& launcher = *static_cast<const Launcher<Problem, Args>*>(cached.ready.launcher);
-      const auto launch_in = [&](Workspace given) { return launcher(whole, args, stream, given); };
-      Status status = workspace != nullptr || cached.ready.workspace == 0
-                          ? launch_in(workspace != nullptr ? *workspace : Workspace())
-                          : core_->with_own_workspace(stream, cached.ready.workspace,
-                                                      may_try_another, launch_in);
-      if (status) {
-        core_->counters().add(static_cast<Origin>(cached.origin));
-      } else {
-        recover(problem, limits, {nullptr, &args, stream, workspace, launch_erased}, &launcher,
-                may_try_another, status);
-      }
-      return status;
-    };
     if constexpr (caches_whole) {
-      return launch_whole(cached.whole);
+      return launch_cached(cached, cached.whole, problem, limits, args, stream, workspace);
     } else {
-      return launch_whole(detail::completed(problem));
+      return launch_cached(cached, detail::completed(problem), problem, limits, args, stream,
+                           workspace);
     }
+  }
+
+  // As a lambda, g++ would not inline this, and would pass all that it captures through memory.
+  [[gnu::always_inline]] Status launch_cached(const Picked& picked, const Problem& whole,
+                                              const Problem& problem, const Limits& limits,
+                                              const Args& args, AnyStream stream,
+                                              const Workspace* workspace) const {
+    bool may_try_another = false;
+    const auto& launcher = *static_cast<const Launcher<Problem, Args>*>(picked.ready.launcher);
+    const auto launch_in = [&](Workspace given) { return launcher(whole, args, stream, given); };
+    Status status =
+        workspace != nullptr || picked.ready.workspace == 0
+            ? launch_in(workspace != nullptr ? *workspace : Workspace())
+            : core_->with_own_workspace(stream, picked.ready.workspace, may_try_another, launch_in);
+    if (status) {
+      core_->counters().add(static_cast<Origin>(picked.origin));
+    } else {
+      recover(problem, limits, {nullptr, &args, stream, workspace, launch_erased}, &launcher,
+              may_try_another, status);
+    }
+    return status;
   }
 
   [[gnu::noinline]] void recover(const Problem& problem, const Limits& limits,

@@ -121,13 +121,16 @@ class PickCache {
     return stamp >> 32U == generation;
   }
 
-  /// Rotations are cheap, and keep the low bits of neighbouring sizes apart until they are mixed.
+  /// Odd, unrelated to its neighbours, and short enough to be part of an instruction.
+  static constexpr std::uint64_t factor(std::uint64_t position) {
+    const std::uint64_t bits = (position + 1) * 0x9E3779B97F4A7C15U;
+    return ((bits ^ bits >> 32U) * 0xD6E8FEB86659FD93U) >> 33U | 1U;
+  }
+
   template <std::size_t... I>
   [[gnu::always_inline]] Set& set_of(const Key& key, std::index_sequence<I...> /*words*/) const {
-    const auto turned = [](std::uint64_t word, std::size_t bits) {
-      return word << (bits % 64) | word >> ((64 - bits) % 64);
-    };
-    const std::uint64_t sum = (turned(key[I], 23 * I) + ...);
+    const std::uint64_t sum =
+        ((key[I] * std::integral_constant<std::uint64_t, factor(I)>::value) + ...);
     return sets_[fold(fold(sum, 0x9E3779B97F4A7C15U), 0xE7037ED1A0B428DBU) & mask_];
   }
 
