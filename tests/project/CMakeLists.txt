@@ -11,7 +11,7 @@ set_tests_properties(Consumer.install Consumer.CPack PROPERTIES RESOURCE_LOCK in
 set_tests_properties(Consumer.CPack Consumer.FetchContent PROPERTIES ENVIRONMENT CXX=clang++)
 
 # Not built here, but known to the linter.
-add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/main.cpp)
+add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/main.cpp consumer/smoke.cpp)
 target_link_libraries(consumer_sources PRIVATE kernsel::kernsel)
 kernsel_embed_library(consumer_sources shipped_library ../samples/library_v1.kernsel)
 
