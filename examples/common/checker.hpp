@@ -69,7 +69,9 @@ class Checker {
       const kernsel::Space space = engine.info().space();
       for (std::uint64_t i = 0; i < space.size(); ++i) {
         const auto needs = engine.needs(request.problem, device, space[i]);
-        if (!needs || admit(*needs, request.limits, device) != kernsel::Refusal::none) continue;
+        if (!needs ||
+            kernsel::detail::admit(*needs, request.limits, device) != kernsel::Refusal::none)
+          continue;
         const std::string name = engine.info().solution_name(space[i]);
         auto& launcher = launchers_[name];
         if (!launcher) {
@@ -137,6 +139,19 @@ class Checker {
   int runs_ = 0;
   int wrong_ = 0;
 };
+
+/// Checks every kind of the small and the other cases, and the huge ones as they are. `check` and
+/// `check_each_kind` are those of the namespace of `Case`.
+template <class Problem, class Args, class Case>
+kernsel::Status check_cases(Checker<Problem, Args> checker, bool only_small,
+                            const std::vector<Case>& small, const std::vector<Case>& others,
+                            const std::vector<Case>& huge) {
+  KERNSEL_TRY(check_each_kind(checker, small));
+  if (only_small) return checker.finish();
+  KERNSEL_TRY(check_each_kind(checker, others));
+  for (const Case& each : huge) KERNSEL_TRY(check(checker, each));
+  return checker.finish();
+}
 
 inline kernsel::Result<bool> wants_small(const std::vector<std::string>& arguments) {
   if (arguments.empty()) return false;

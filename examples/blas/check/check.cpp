@@ -101,12 +101,7 @@ Status check_each_kind(Checker& checker, const std::vector<Case>& cases) {
 Status run(const std::vector<std::string>& arguments) {
   KERNSEL_ASSIGN(const bool small, gpu::wants_small(arguments));
   KERNSEL_ASSIGN(const kernsel::SharedRuntime runtime, kernsel::hip_runtime());
-  Checker checker(runtime, engines());
-  KERNSEL_TRY(check_each_kind(checker, small_cases));
-  if (small) return checker.finish();
-  KERNSEL_TRY(check_each_kind(checker, other_cases));
-  for (const Case& c : huge_cases) KERNSEL_TRY(check(checker, c));
-  return checker.finish();
+  return gpu::check_cases(Checker(runtime, engines()), small, small_cases, other_cases, huge_cases);
 }
 
 }  // namespace

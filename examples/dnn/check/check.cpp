@@ -99,12 +99,7 @@ Status run(const std::vector<std::string>& arguments) {
     checked.erase(std::find_if(checked.begin(), checked.end(),
                                [](const auto& engine) { return engine.name() == "fitted"; }));
   }
-  Checker checker(runtime, checked);
-  KERNSEL_TRY(check_each_kind(checker, small_cases));
-  if (small) return checker.finish();
-  KERNSEL_TRY(check_each_kind(checker, other_cases));
-  for (const Case& c : huge_cases) KERNSEL_TRY(check(checker, c));
-  return checker.finish();
+  return gpu::check_cases(Checker(runtime, checked), small, small_cases, other_cases, huge_cases);
 }
 
 }  // namespace
