@@ -8,7 +8,6 @@ Command select_command();
 Command explain_command();
 Command inspect_command();
 Command pack_command();
-
 Command evaluate_command();
 Command learn_command();
 Command policies_command();
@@ -20,18 +19,10 @@ Command replay_command();
 Command results_command();
 
 inline std::vector<Command> all_commands() {
-  std::vector<Command> commands{select_command(), explain_command(), inspect_command(),
-                                pack_command()};
-  commands.push_back(problems_command());
-  commands.push_back(report_command());
-  commands.push_back(diff_command());
-  commands.push_back(export_command());
-  commands.push_back(replay_command());
-  commands.push_back(results_command());
-  commands.push_back(learn_command());
-  commands.push_back(evaluate_command());
-  commands.push_back(policies_command());
-  return commands;
+  return {select_command(),   explain_command(), inspect_command(), pack_command(),
+          problems_command(), report_command(),  diff_command(),    export_command(),
+          replay_command(),   results_command(), learn_command(),   evaluate_command(),
+          policies_command()};
 }
 
 }  // namespace kernsel::tool

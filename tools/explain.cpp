@@ -24,10 +24,11 @@ Status explain_rows(const Library<Problem>& library, const ExplainArguments& arg
     KERNSEL_ASSIGN(
         const Explanation explanation,
         selector.explain(typed<Problem>(row.request), static_cast<std::size_t>(arguments.top)));
-    fmt::print("{}{}{}\n{}", &row == rows.data() ? "" : "\n",
-               printable(detail::problem_text(library.schema(), row.request.problem)),
-               device.empty() ? "" : " on " + printable(device),
-               printable(arguments.full_names ? explanation.text : abridged(explanation.text)));
+    fmt::print(
+        "{}{}{}\n{}", &row == rows.data() ? "" : "\n",
+        printable(detail::problem_text(library.schema(), row.request.problem)),
+        device.empty() ? "" : " on " + printable(device),
+        printable_lines(arguments.full_names ? explanation.text : abridged(explanation.text)));
   }
   return {};
 }

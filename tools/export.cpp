@@ -3,10 +3,10 @@
 #include <memory>
 
 #include <kernsel/core/detail/file.hpp>
-#include <kernsel/formats/detail/report.hpp>
 #include <kernsel/formats/detail/tuning_export.hpp>
 
 #include "library_argument.hpp"
+#include "output.hpp"
 #include "problem_files.hpp"
 
 namespace kernsel::tool {
@@ -28,9 +28,8 @@ constexpr const char* export_details =
     "  kernsel export library results.csv untuned.csv --device mi300x --extend --format tunableop";
 
 template <class... Args>
-void say(fmt::format_string<Args...> text, const Args&... args) {
-  fmt::print(stderr, "kernsel: {}\n",
-             detail::terminal_text(fmt::vformat(text, fmt::make_format_args(args...))));
+void note(fmt::format_string<Args...> text, const Args&... args) {
+  say(printable(fmt::vformat(text, fmt::make_format_args(args...))));
 }
 
 void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningFormat format) {
@@ -40,17 +39,18 @@ void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningForm
     ++counts[one.fate];
     const GemmProblem& gemm = one.row.request.problem;
     if (one.fate == Fate::left_out) {
-      say("left out {} (line {}): {}", gemm_text(gemm), one.row.line, one.note);
+      note("left out {} (line {}): {}", gemm_text(gemm), one.row.line, one.note);
     } else if (format == detail::TuningFormat::hipblaslt_override) {
       const detail::WorkloadRow* rival =
           by_key.try_emplace(detail::override_key(gemm), &one.row).first->second;
       if (rival->winner.index == one.row.winner.index) continue;
-      say("hipBLASLt cannot tell {} from {}, and may give each the other's solution",
-          gemm_text(gemm), gemm_text(rival->request.problem));
+      note("hipBLASLt cannot tell {} from {}, and may give each the other's solution",
+           gemm_text(gemm), gemm_text(rival->request.problem));
     }
   }
-  say("{} kept, {} carried, {} extended, {} picked by the library, {} left out", counts[Fate::kept],
-      counts[Fate::carried], counts[Fate::extended], counts[Fate::picked], counts[Fate::left_out]);
+  note("{} kept, {} carried, {} extended, {} picked by the library, {} left out",
+       counts[Fate::kept], counts[Fate::carried], counts[Fate::extended], counts[Fate::picked],
+       counts[Fate::left_out]);
 }
 
 std::string fates_csv(const std::vector<detail::ExportedRow>& rows) {
@@ -142,7 +142,8 @@ struct ExportCommand {
     const bool stale = !from.empty() && like.empty();
     if (chosen == detail::TuningFormat::tunableop) {
       if (stale || build.validators.empty()) {
-        say("{}, and PyTorch will ignore the file until they are its own; give --like a results "
+        note(
+            "{}, and PyTorch will ignore the file until they are its own; give --like a results "
             "file that it wrote",
             build.validators.empty() ? "there are no Validator lines"
                                      : "the Validator lines are the old ones");
@@ -152,7 +153,8 @@ struct ExportCommand {
     if (stale) build.git_version.reset();
     if (!git_version.empty()) build.git_version = git_version;
     if (!build.git_version) {
-      say("the Git version is left empty, as in Debian's hipBLASLt; other builds will ignore the "
+      note(
+          "the Git version is left empty, as in Debian's hipBLASLt; other builds will ignore the "
           "file "
           "without --git-version, or --like an override file that they wrote");
     }

@@ -20,7 +20,7 @@ void print_solution(const Solution& solution) {
   const detail::Applicability& applies = solution.applicability;
   if (applies.device != nullptr) text += fmt::format("device: {}\n", applies.device->text());
   if (applies.problem != nullptr) text += fmt::format("when: {}\n", applies.problem->text());
-  fmt::print("{}", printable(text));
+  fmt::print("{}", printable_lines(text));
 }
 
 std::string summary(const Schema& schema, const std::vector<Device>& devices,
@@ -71,7 +71,7 @@ Status inspect(const Library<Problem>& library, const InspectArguments& argument
   for (std::size_t i = 0; arguments.solutions && i < solutions.size(); ++i) {
     text += fmt::format("{:>7}  {}\n", solutions[i]->index, solutions[i]->name);
   }
-  fmt::print("{}", printable(text));
+  fmt::print("{}", printable_lines(text));
   return {};
 }
 

@@ -2,6 +2,8 @@
 
 #include <kernsel/formats/read_library.hpp>
 
+#include "output.hpp"
+
 namespace kernsel::tool {
 
 const char* const library_help =
@@ -57,9 +59,7 @@ SelectOptions LibraryArgument::options() const {
   SelectOptions result;
   if (borrow) result.borrow = true;
   result.top_up = !no_top_up;
-  result.logger = [](Severity, std::string_view message) {
-    fmt::print(stderr, "kernsel: {}\n", message);
-  };
+  result.logger = [](Severity, std::string_view message) { say(message); };
   return result;
 }
 

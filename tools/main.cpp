@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
+#include "output.hpp"
 
 namespace kernsel::tool {
 namespace {
@@ -76,7 +77,7 @@ int main(int argc, char** argv) {
   try {
     const kernsel::Status status = kernsel::tool::run(argc, argv);
     if (status) return 0;
-    fmt::print(stderr, "kernsel: {}\n", status.error().message());
+    kernsel::tool::say(status.error().message());
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kernsel: %s\n", error.what());
   }

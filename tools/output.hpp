@@ -6,17 +6,23 @@
 
 #include <fmt/core.h>
 
-// Users' text on its way to a terminal or into JSON.
+#include <kernsel/core/detail/text.hpp>
+
+// Users' text on its way to a terminal.
 
 namespace kernsel::tool {
 
-/// With no control character but line ends, which a terminal would obey.
-inline std::string printable(std::string text) {
-  const auto is_control = [](unsigned char code) {
-    return (code < 0x20 && code != '\n') || code == 0x7F;
-  };
-  std::replace_if(text.begin(), text.end(), is_control, '?');
-  return text;
+using detail::printable;
+
+inline std::string printable_lines(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : detail::split(text, '\n')) lines.push_back(printable(line));
+  return detail::join(lines, "\n");
+}
+
+/// On standard error.
+inline void say(std::string_view message) {
+  fmt::print(stderr, "kernsel: {}\n", printable_lines(message));
 }
 
 /// Cuts every word that is longer than a line should be, as hipBLASLt's names of 500 letters are.
@@ -33,8 +39,5 @@ inline std::string abridged(std::string_view text) {
   }
   return result;
 }
-
-/// A JSON string.
-std::string json_text(std::string_view text);
 
 }  // namespace kernsel::tool

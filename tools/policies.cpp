@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
-#include <nlohmann/json.hpp>
-
 #include <kernsel/dispatch/detail/configuration.hpp>
+#include <kernsel/formats/detail/json_text.hpp>
 #include <kernsel/formats/override_file.hpp>
 #include <kernsel/policy/info.hpp>
 
 #include "command.hpp"
+#include "output.hpp"
 
 namespace kernsel::tool {
 namespace {
@@ -79,14 +79,7 @@ void print_json(const PolicyReport& report) {
                         {"forbidding", report.count_rules(true)}};
   }
   all["warnings"] = report.warnings;
-  fmt::print("{}\n", all.dump(2, ' ', false, Json::error_handler_t::replace));
-}
-
-/// A plugin's texts must not be able to steer the terminal or forge a line.
-std::string printable(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char byte) { return byte < ' '; }, '?');
-  return text;
+  fmt::print("{}\n", detail::json_text(all));
 }
 
 void print_table(const PolicyReport& report) {

@@ -1,8 +1,8 @@
 #include "problem_files.hpp"
 
-#include <cstdio>
-
 #include <kernsel/formats/workload.hpp>
+
+#include "output.hpp"
 
 namespace kernsel::tool {
 
@@ -35,9 +35,7 @@ Result<WorkloadOptions> ProblemFiles::options() const {
   const auto parsed = detail::type_in(type);
   if (!parsed) return fail(parsed.error().at("--type"));
   options.type = *parsed;
-  options.logger = [](Severity, std::string_view text) {
-    fmt::print(stderr, "kernsel: {}\n", text);
-  };
+  options.logger = [](Severity, std::string_view text) { say(text); };
   return options;
 }
 

@@ -1,4 +1,3 @@
-#include <fstream>
 #include <memory>
 
 #include <kernsel/core/detail/file.hpp>
@@ -71,15 +70,6 @@ Result<Workload<AnyProblem>> workload_for(const Library<AnyProblem>& library,
   return files.workload(library.schema());
 }
 
-/// Empty for a pipe, which can be read only once.
-std::string first_bytes(const std::string& path) {
-  std::error_code missing;
-  std::string bytes(16, '\0');
-  if (!std::filesystem::is_regular_file(path, missing)) return {};
-  std::ifstream(path, std::ios::binary).read(bytes.data(), 16);
-  return bytes;
-}
-
 struct ReportOptions {
   StoreChoice store;
   ProblemFiles files;
@@ -116,8 +106,8 @@ struct ReportOptions {
 
   Result<detail::Report> report() const {
     if (!files.paths.empty()) return of_library();
+    if (is_results_store(store.path)) return of_store();
     const std::string start = first_bytes(store.path);
-    if (detail::starts_with(start, "SQLite format")) return of_store();
     std::error_code missing;
     if (detail::starts_with(start, "KERNSEL") || detail::starts_with(start, "{") ||
         detail::ends_with(store.path, ".dat") ||

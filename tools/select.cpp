@@ -1,3 +1,4 @@
+#include <kernsel/formats/detail/json_text.hpp>
 #include <kernsel/formats/workload_text.hpp>
 
 #include "output.hpp"
@@ -50,7 +51,7 @@ void print_json(const std::vector<Answer>& answers) {
     for (const Selection& selection : answer.selections) {
       items +=
           fmt::format(R"({}    {{"name": {}, "index": {}, "origin": "{}", "workspace": {})",
-                      items.empty() ? "\n" : ",\n", json_text(selection.solution->name),
+                      items.empty() ? "\n" : ",\n", detail::json_text(selection.solution->name),
                       selection.solution->index, name_of(selection.origin), selection.workspace);
       if (selection.extrapolated ||
           (selection.confidence > 0 && selection.origin != Origin::exact)) {
@@ -60,7 +61,7 @@ void print_json(const std::vector<Answer>& answers) {
       items += '}';
     }
     fmt::print("{}\n  {{\"problem\": {}, \"solutions\": [{}]}}",
-               &answer == answers.data() ? "" : ",", json_text(answer.problem), items);
+               &answer == answers.data() ? "" : ",", detail::json_text(answer.problem), items);
   }
   fmt::print("\n]\n");
 }
@@ -88,8 +89,8 @@ void print_table(const std::vector<Answer>& answers, bool full_names) {
 }
 
 template <class Problem>
-Status answer_rows(const Library<Problem>& library, const Rows& rows,
-                   const SelectArguments& arguments) {
+Status answer_rows(const Library<Problem>& library, const SelectArguments& arguments) {
+  KERNSEL_ASSIGN(const Rows rows, arguments.problems.rows(library.schema()));
   KERNSEL_ASSIGN(const auto selector, arguments.library.selector(library));
   // Nothing is printed until every row is answered, so that a damaged part leaves no half answer.
   std::vector<Answer> answers;
@@ -119,16 +120,15 @@ Status time_rows(Rows rows, const SelectArguments& arguments) {
 
 Status select(const SelectArguments& arguments) {
   if (arguments.top < 0) return fail(ErrorCode::invalid_value, "--top must not be negative");
-  KERNSEL_ASSIGN(const Schema schema, arguments.library.schema());
-  KERNSEL_ASSIGN(Rows rows, arguments.problems.rows(schema));
   if (arguments.time) {
+    KERNSEL_ASSIGN(const Schema schema, arguments.library.schema());
+    KERNSEL_ASSIGN(Rows rows, arguments.problems.rows(schema));
     return schema.name == Description<GemmProblem>::value.name
                ? time_rows<GemmProblem>(std::move(rows), arguments)
                : time_rows<AnyProblem>(std::move(rows), arguments);
   }
   KERNSEL_ASSIGN(const OpenedLibrary opened, arguments.library.open());
-  return std::visit([&](const auto& library) { return answer_rows(library, rows, arguments); },
-                    opened);
+  return std::visit([&](const auto& library) { return answer_rows(library, arguments); }, opened);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 
 #include <kernsel/core/named_device.hpp>
 #include <kernsel/tune/results_store.hpp>
@@ -15,6 +16,19 @@ inline constexpr const char* no_locks_help =
 inline bool same_file(const std::string& a, const std::string& b) {
   std::error_code missing;
   return std::filesystem::equivalent(a, b, missing);
+}
+
+/// Empty for a pipe, which can be read only once.
+inline std::string first_bytes(const std::string& path) {
+  std::error_code missing;
+  std::string bytes(16, '\0');
+  if (!std::filesystem::is_regular_file(path, missing)) return {};
+  std::ifstream(path, std::ios::binary).read(bytes.data(), 16);
+  return bytes;
+}
+
+inline bool is_results_store(const std::string& path) {
+  return detail::starts_with(first_bytes(path), "SQLite format 3");
 }
 
 inline std::string scope_text(const ResultsScope& scope) {

@@ -29,6 +29,10 @@ void use(Result<detail::StoredLibrary> stored, std::int64_t size) {
   (void)library_bytes(*library);
 }
 
+Result<detail::StoredLibrary> from_json(std::string_view text) {
+  return detail::parse_library_json("json", [&] { return std::exchange(text, {}); });
+}
+
 Result<detail::StoredLibrary> one_part(const detail::Document& part) {
   return detail::StoredLibrary{{},
                                std::make_unique<detail::PartsInMemory>(
@@ -41,8 +45,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   const auto gemm_size = static_cast<std::int64_t>(size % 97);
   if (size == 0 || data[0] == '{') {
-    use<AnyProblem>(detail::parse_library_json("json", bytes), gemm_size);
-    use<GemmProblem>(detail::parse_library_json("json", bytes), gemm_size);
+    use<AnyProblem>(from_json(bytes), gemm_size);
+    use<GemmProblem>(from_json(bytes), gemm_size);
   } else if (data[0] >= 0x80) {
     const auto part = detail::DatPartReader("dat").read(bytes, "", true);
     if (part) use<GemmProblem>(one_part(part->document), gemm_size);

@@ -59,7 +59,7 @@ TEST(DatFiles, ACompressedFileComesFirstUnlessItIsDamaged) {
   EXPECT_THAT(top(selector_on(read_library<GemmProblem>(plain)), {}), ElementsAre(0));
   std::filesystem::remove(plain);
   EXPECT_THAT(error_of(read_library<GemmProblem>(plain)), mentions("a.dat.zlib", "cut short"));
-  folder.write("a.dat.zlib", deflated(std::string(257U << 20U, '\0')));
+  folder.write("a.dat.zlib", deflated(std::string(129U << 20U, '\0')));
   EXPECT_THAT(error_of(read_library<GemmProblem>(plain)), mentions("a.dat.zlib", "limit"));
 }
 
@@ -109,6 +109,46 @@ TEST(DatFiles, ErrorsNameTheFileAndField) {
               mentions("'../secret'", "folder"));
   EXPECT_THAT(error_of(read_library<GemmProblem>(TemporaryFolder().path())),
               mentions("TensileLibrary_lazy_"));
+}
+
+TEST(DatFiles, SmallFilesCannotAskForMuchWork) {
+  const auto error = [](const std::string& bytes) { return error_of(opened(bytes)); };
+  const std::string branch = packed("Contraction_l_Ailk_Bljk_Cijk_Dijk");
+  const std::string repeated = "\x83" + packed("type") + packed("ProblemMap") + packed("property") +
+                               packed(test_of("OperationIdentifier")) + packed("map") + "\x82" +
+                               branch + packed(single(0)) + branch + packed(Json());
+  EXPECT_THAT(
+      error("\x82" + packed("solutions") + packed(solutions(1)) + packed("library") + repeated),
+      mentions("made_up.dat", "occurs twice"));
+  Json table = matching("Equality", {});
+  table.erase("table");
+  table["table_bin"] = Json::binary(std::vector<std::uint8_t>(300000 * sizeof(detail::GridEntry)));
+  EXPECT_THAT(error(dat(solutions(1), table)), mentions("made_up.dat", "unpacks"));
+  const std::string long_name = error(dat({}, test_of("Placeholder", std::string(100000, '\x1b'))));
+  EXPECT_THAT(long_name, mentions("made_up.dat", "???...???", "more than 1024 bytes"));
+  EXPECT_LT(long_name.size(), 2000U);
+}
+
+TEST(DatFiles, APartMustBeARegularFile) {
+  const TemporaryFolder folder;
+  ASSERT_EQ(mkfifo(folder.path("pipe.dat").c_str(), 0600), 0);
+  std::filesystem::create_directory(folder.path("folder.dat"));
+  std::filesystem::create_symlink("/dev/zero", folder.path("device.dat"));
+  std::filesystem::create_symlink("loop.dat", folder.path("loop.dat"));
+  for (const std::string name : {"pipe", "folder", "device", "loop"}) {
+    const auto library = must(
+        read_library<GemmProblem>(folder.write("a.dat", dat({}, test_of("Placeholder", name)))));
+    EXPECT_THAT(error_of(library.solutions()),
+                mentions(name + ".dat", name == "loop" ? "cannot open" : "not a regular file"));
+  }
+}
+
+TEST(DatFiles, OneDamagedMappingHidesNoSolution) {
+  const TemporaryFolder folder;
+  write_master(folder);
+  folder.write("TensileLiteLibrary_lazy_gfx908_Mapping.dat", packed({{"0", "tuned"}}));
+  folder.write("TensileLiteLibrary_lazy_gfx90a_Mapping.dat", "damaged");
+  EXPECT_EQ(must(must(read_library<GemmProblem>(folder.path())).solution_by_index(11))->index, 11);
 }
 
 TEST(DatFiles, ACycleOfPartsIsAnError) {

@@ -97,6 +97,27 @@ TEST(LibraryFile, MatchesFieldsByNameAndRefusesAnotherMeaning) {
   EXPECT_THAT(error_of(library_as<GemmProblem>(library)), mentions("'shape'", "gemm"));
 }
 
+TEST(LibraryFile, PartsCannotShareTheirBytes) {
+  std::string bytes = must(library_bytes(two_device_library()));
+  detail::FileHeader header{};
+  std::memcpy(&header, bytes.data(), sizeof header);
+  detail::Arena arena;
+  const detail::Value directory =
+      detail::Decoder(arena.text(bytes.substr(header.directory_start)), arena).decode().value_or(0);
+  const detail::Value part = directory["parts"][""];
+  std::string forged;
+  detail::encode(
+      arena.map({{"problem", directory["problem"]},
+                 {"parts", arena.map({{"", part}, {"a", part}, {"b", part}, {"c", part}})}}),
+      forged);
+  header.directory_size = forged.size();
+  header.directory_checksum = static_cast<std::uint64_t>(detail::checksum(forged));
+  bytes = bytes.substr(0, header.directory_start) + forged;
+  std::memcpy(bytes.data(), &header, sizeof header);
+  EXPECT_THAT(error_of(load_library<Shape>(EmbeddedLibrary{bytes, "here"})),
+              mentions("here: ", "add up to more"));
+}
+
 TEST(LibraryFile, AFailedSaveIsAnError) {
   EXPECT_THAT(error_of(save_library(two_device_library(), "/no/such/folder/a")),
               mentions("/no/such/folder/a", "cannot write"));

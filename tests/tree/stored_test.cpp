@@ -70,4 +70,43 @@ TEST(JsonForm, AnEditorsMistakeIsNamed) {
   EXPECT_THAT(error("{", std::string(100000, '[')), mentions("nests"));
 }
 
+static std::string repeated(std::size_t count, const std::string& item) {
+  return detail::join(std::vector<std::string>(count, item), ",");
+}
+
+/// The error from reading every part of a JSON form with the solution `name`.
+static std::string error_with(const std::string& root, const std::string& parts = "",
+                              const std::string& name = "s") {
+  const TemporaryFolder folder;
+  const auto library = read_library<AnyProblem>(folder.write(
+      "hostile.json",
+      fmt::format(
+          R"({{"format": "kernsel library", "version": 1, "solutions": [{{"name": "{}"}}],
+           "problem": {{"name": "p", "fields": [{{"name": "m", "role": "size"}}]}},
+           "root": {}, "parts": {{{}}}}})",
+          name, root, parts)));
+  return library ? error_of(library->solutions()) : error_of(library);
+}
+
+static std::string rows_of(std::size_t count, const std::string& node) {
+  return R"({"type": "problem_rows", "rows": [)" + repeated(count, R"({"node": )" + node + "}") +
+         "]}";
+}
+
+TEST(JsonForm, SmallFilesCannotAskForMuchWork) {
+  const auto fan_out = [](std::size_t ways) {
+    return error_with(
+        rows_of(ways, R"({"type": "lazy", "part": "a"})"),
+        fmt::format(R"("a": {{"solutions": [], "root": {}}}, "b": {{"solutions": [], "root": {}}})",
+                    rows_of(ways, R"({"type": "lazy", "part": "b"})"),
+                    rows_of(ways, R"({"type": "pool", "solutions": []})")));
+  };
+  EXPECT_EQ(fan_out(20), "(succeeded)");
+  EXPECT_THAT(fan_out(100), mentions("hostile.json: part b", "so many ways"));
+  EXPECT_THAT(error_with(rows_of(3000, R"({"type": "single", "solution": 0})"), "",
+                         std::string(100000, 's')),
+              mentions("hostile.json", "unpacks"));
+  EXPECT_THAT(error_with(std::string(1300000, '\t')), mentions("hostile.json", "gap"));
+}
+
 }  // namespace kernsel::test

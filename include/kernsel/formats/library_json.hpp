@@ -73,6 +73,7 @@ inline Value packed_part(Reader& in, Value part, const ProblemType& type) {
   for (std::size_t i = 0; i < solutions.size() && in.ok(); ++i) {
     const Reader::Place place(in, "solutions", i);
     const Value solution = solutions[i];
+    in.renew_budget();  // A whole part meets the budget when it is loaded.
     in.allow_only(solution, {"name", "index", "engine_version", "kernel", "device", "when", "kind",
                              "workspace", "work_items", "alignment", "lds_bytes", "notes",
                              "stream_k", "queue_count", "rule"});
@@ -95,10 +96,10 @@ inline Value packed_part(Reader& in, Value part, const ProblemType& type) {
   return in.arena().map({{"solutions", packer.finish()}, {"root", in.map(part, "root")}});
 }
 
-inline Result<StoredLibrary> parse_library_json(const std::string& file, std::string_view text) {
+inline Result<StoredLibrary> parse_library_json(const std::string& file, NextPiece next) {
   const Document whole{};
   Reader in(file, *whole.arena);
-  const Value library = parse_json(in, text);
+  const Value library = parse_json(in, next);
   if (library["format"].text() != json_format_name) {
     in.reject("is not a kernsel library: 'format' must be \"{}\"", json_format_name);
   }
@@ -112,7 +113,9 @@ inline Result<StoredLibrary> parse_library_json(const std::string& file, std::st
   const ProblemType type{facts.schema, key_layout<AnyProblem>};
   std::map<std::string, Document> parts{{"", {whole.arena, packed_part(in, library, type)}}};
   const Reader::Place parts_place(in, "parts");
+  in.claim(library["parts"].members().size(), Reader::part_cost);
   for (const auto& [name, part] : library["parts"].members()) {
+    if (!in.ok()) break;
     const Reader::Place place(in, name);
     in.allow_only(part, {"solutions", "root"});
     parts.emplace(name, Document{whole.arena, packed_part(in, part, type)});

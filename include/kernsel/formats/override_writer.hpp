@@ -9,6 +9,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <kernsel/formats/detail/json_text.hpp>
 #include <kernsel/formats/override_file.hpp>
 #include <kernsel/knobs/engine_info.hpp>
 
@@ -208,7 +209,7 @@ inline Result<OverridesWritten> write_overrides(const std::string& path,
   OverridesWritten outcome;
   KERNSEL_TRY(detail::add_overrides(file, rules, version < 2, outcome));
   KERNSEL_TRY(detail::override_version(file, path));
-  const std::string text = file.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  const std::string text = detail::json_text(file) + "\n";
   KERNSEL_TRY(detail::parse_override_json(text, path));
   if (is_corrupt) {
     KERNSEL_ASSIGN(outcome.moved_aside, locked.keep_aside());

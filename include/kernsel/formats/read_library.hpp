@@ -9,6 +9,21 @@ namespace detail {
 
 inline constexpr std::size_t max_json_bytes = std::size_t{1} << 30U;
 
+inline Result<StoredLibrary> open_json(const std::string& path) {
+  KERNSEL_ASSIGN(const File file, File::open(path, max_json_bytes));
+  std::string piece;
+  std::uint64_t offset = 0;
+  Status read;
+  Result<StoredLibrary> stored = parse_library_json(path, [&] {
+    piece.resize(std::min<std::uint64_t>(65536, file.size() - offset));
+    if (read) read = file.read(offset, piece.data(), piece.size());
+    offset += piece.size();
+    return read ? std::string_view(piece) : std::string_view();
+  });
+  KERNSEL_TRY(read);
+  return stored;
+}
+
 inline Result<StoredLibrary> open_stored_library(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) return open_dat(path);
@@ -26,8 +41,7 @@ inline Result<StoredLibrary> open_stored_library(const std::string& path) {
                 "{}: {} a kernsel library file, and its name ends in neither .json nor .dat", path,
                 file->size() == 0 ? "is empty, so it is not" : "is not");
   }
-  KERNSEL_ASSIGN(const std::string text, read_file(path, max_json_bytes));
-  return parse_library_json(path, text);
+  return open_json(path);
 }
 
 }  // namespace detail

@@ -106,9 +106,10 @@ class Library {
       for (const NodeInfo& line : *lines) names.push_back(line.row);
     }
     std::vector<Device> result;
-    for (auto name = names.begin(); name != names.end(); ++name) {
-      const Result<Device> device = named_device(*name);
-      if (device && std::find(names.begin(), name, *name) == name) result.push_back(*device);
+    std::map<std::string_view, bool> is_listed;
+    for (const std::string& name : names) {
+      if (std::exchange(is_listed[name], true)) continue;
+      if (const Result<Device> device = named_device(name)) result.push_back(*device);
     }
     return result;
   }

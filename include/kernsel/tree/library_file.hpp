@@ -14,7 +14,7 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 inline constexpr std::string_view library_magic{"KERNSEL\0", 8};
-inline constexpr std::uint64_t max_part_bytes = std::uint64_t{512} << 20U;
+inline constexpr std::uint64_t max_part_bytes = std::uint64_t{128} << 20U;
 
 struct FileHeader {
   char magic[8];
@@ -64,8 +64,9 @@ class LibraryFile : public PartSource {
 
   Result<PartDocument> read(const std::string& name) override {
     const std::string place = name.empty() ? name_ : name_ + ": part " + name;
-    const Value entry = directory_.value["parts"][name];
-    if (entry.is_null()) return fail(ErrorCode::bad_file, "{}: is missing", place);
+    const auto found = parts_.find(name);
+    if (found == parts_.end()) return fail(ErrorCode::bad_file, "{}: is missing", place);
+    const Value entry = found->second;
     KERNSEL_ASSIGN(
         Document document,
         decode(place, static_cast<std::uint64_t>(entry["start"].integer()),
@@ -75,7 +76,7 @@ class LibraryFile : public PartSource {
 
   std::optional<std::string> part_with(std::int64_t index) override {
     std::optional<std::string> found;
-    for (const auto& [name, entry] : directory_.value["parts"].members()) {
+    for (const auto& [name, entry] : parts_) {
       if (index < entry["first_index"].integer() || index >= entry["end_index"].integer()) continue;
       if (found) return std::nullopt;
       found = name;
@@ -91,6 +92,7 @@ class LibraryFile : public PartSource {
     }
     if (!file_) return arena.text(bytes_.substr(start, size));
     const std::shared_ptr<char> bytes = memory_to_fill(size);
+    commit_pages(bytes.get(), size);
     arena.keep(bytes);
     KERNSEL_TRY(file_->read(start, bytes.get(), size));
     return std::string_view(bytes.get(), size);
@@ -133,8 +135,21 @@ class LibraryFile : public PartSource {
     KERNSEL_ASSIGN(directory_, decode(name_, header.directory_start, header.directory_size,
                                       static_cast<std::int64_t>(header.directory_checksum)));
     LibraryFacts facts = load_facts(in, directory_.value, name_);
+    list_parts(in);
     KERNSEL_TRY(in.status());
     return facts;
+  }
+
+  void list_parts(Reader& in) {
+    const Span<Member> parts = directory_.value["parts"].members();
+    if (!in.claim(parts.size(), Reader::part_cost)) return;
+    std::uint64_t bytes_left = size_;
+    for (const auto& [name, entry] : parts) {
+      const auto size = static_cast<std::uint64_t>(entry["size"].integer());
+      if (size > bytes_left) return in.reject("its parts add up to more than the file");
+      bytes_left -= size;
+      parts_.emplace(name, entry);
+    }
   }
 
   std::string name_;
@@ -143,6 +158,7 @@ class LibraryFile : public PartSource {
   std::optional<File> file_;
   std::uint64_t size_;
   Document directory_;
+  std::map<std::string_view, Value> parts_;
 };
 
 inline Result<StoredLibrary> open_library_file(const std::string& path) {
@@ -167,6 +183,11 @@ inline Result<std::string> library_bytes(const Tree& tree, const Device* device)
                           {"end_index", solutions.empty() ? 0 : solutions.back().index + 1}})});
   };
   KERNSEL_TRY(save_parts(tree, SavedAs::packed, device, append));
+  for (const auto& [name, entry] : parts) {
+    if (static_cast<std::uint64_t>(entry["size"].integer()) <= max_part_bytes) continue;
+    return fail(ErrorCode::invalid_value, "a part would have {} bytes, and the limit is {}",
+                entry["size"].integer(), max_part_bytes);
+  }
 
   std::vector<Member> directory = stored_facts(tree, device, arena);
   directory.push_back({"parts", arena.map(parts)});

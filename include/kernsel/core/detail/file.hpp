@@ -28,7 +28,7 @@ inline Failure io_failure(std::string_view action, std::string_view path) {
 class File {
  public:
   static Result<File> open(const std::string& path, std::uint64_t max_bytes = ~std::uint64_t{0}) {
-    File file(path, ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    File file(path, ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     struct stat status {};
     if (file.descriptor_ < 0 || ::fstat(file.descriptor_, &status) != 0) {
       return io_failure("open", path);

@@ -24,8 +24,8 @@ inline void commit_pages([[maybe_unused]] void* start, [[maybe_unused]] std::siz
 #endif
 }
 
-/// Uninitialised memory that is about to be filled. Page faults are most of what reading a large
-/// part costs, so from 1 MiB on this asks for huge pages.
+/// Uninitialised memory, which costs nothing until it is written. Page faults are most of what
+/// reading a large part costs, so from 1 MiB on this asks for huge pages.
 KERNSEL_DETAIL_ON_USE
 std::shared_ptr<char> memory_to_fill(std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{2} << 20U;
@@ -36,7 +36,6 @@ std::shared_ptr<char> memory_to_fill(std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   if (unit == huge_page) ::madvise(start, rounded, MADV_HUGEPAGE);
 #endif
-  commit_pages(start, bytes);
   return {start, [alignment](char* memory) { ::operator delete(memory, alignment); }};
 }
 

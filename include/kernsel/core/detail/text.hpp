@@ -73,6 +73,24 @@ inline std::optional<std::int64_t> parse_integer(std::string_view text, int base
   return value;
 }
 
+/// Control characters could command a terminal or forge a line, so they show as `?`. A text of more
+/// than `most` bytes loses its middle.
+inline std::string printable(std::string_view text, std::size_t most = std::string::npos) {
+  const auto whole_character = [&](std::size_t at) {
+    const std::size_t last = std::min(at + 3, text.size());
+    while (at < last && (text[at] & 0xC0) == 0x80) ++at;
+    return std::min(at, last);
+  };
+  std::string result(text.size() <= most ? text : text.substr(0, whole_character(most * 3 / 4)));
+  if (text.size() > most) {
+    result.append("...").append(text.substr(whole_character(text.size() - most / 4 + 3)));
+  }
+  for (char& letter : result) {
+    if (static_cast<unsigned char>(letter) < 0x20 || letter == 0x7F) letter = '?';
+  }
+  return result;
+}
+
 inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   for (std::size_t j = 0; j < row.size(); ++j) row[j] = j;
@@ -92,9 +110,14 @@ template <class Names>
 std::string did_you_mean(std::string_view misspelt, const Names& known) {
   constexpr std::size_t longest_compared = 256;
   if (misspelt.size() > longest_compared) return {};
+  std::size_t steps_left = 50'000'000;
   std::string nearest;
   std::size_t least = std::max<std::size_t>(2, misspelt.size() / 3) + 1;
   for (const auto& name : known) {
+    const std::size_t size = std::string_view(name).size();
+    if (size >= misspelt.size() + least || misspelt.size() >= size + least) continue;
+    if (size * misspelt.size() > steps_left) return {};
+    steps_left -= size * misspelt.size();
     const std::size_t distance = edit_distance(lowercase(misspelt), lowercase(name));
     if (distance < least) {
       least = distance;

@@ -1,20 +1,27 @@
 #pragma once
 
-#include <unordered_set>
+#include <istream>
+#include <streambuf>
 
-#include <nlohmann/json.hpp>
-
+#include <kernsel/core/detail/function_ref.hpp>
+#include <kernsel/formats/detail/json_text.hpp>
 #include <kernsel/tree/detail/reader.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// Builds Values from the events of nlohmann's parser, at a tenth of the memory of its own tree.
-class JsonValueBuilder : public nlohmann::json_sax<nlohmann::json> {
- public:
-  static constexpr std::size_t max_values = 32'000'000;
+/// Gives the next piece of a text, which stays valid until the next call, and is empty at the end.
+using NextPiece = FunctionRef<std::string_view()>;
 
-  explicit JsonValueBuilder(Reader& in) : in_(in) {}
+/// Feeds nlohmann's parser, and builds Values from its events at a tenth of the memory of its tree.
+class JsonValueBuilder : public nlohmann::json_sax<nlohmann::json>, public std::streambuf {
+ public:
+  /// A text counts as one more for each 16 bytes, unless it has just occurred.
+  static constexpr std::size_t max_values = 16'000'000;
+  /// The parser keeps all that follows the start of the last text or number, and quotes it slowly.
+  static constexpr std::size_t max_gap_bytes = std::size_t{1} << 20U;
+
+  JsonValueBuilder(Reader& in, NextPiece next) : in_(in), next_(next) {}
 
   [[nodiscard]] Value result() const { return pending_.empty() ? Value() : pending_[0]; }
 
@@ -27,9 +34,12 @@ class JsonValueBuilder : public nlohmann::json_sax<nlohmann::json> {
   bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
   bool string(string_t& text) override {
     // A table repeats the same long names many times.
-    auto known = texts_.find(text);
-    if (known == texts_.end()) known = texts_.insert(in_.arena().text(text)).first;
-    return add(*known);
+    std::string_view& known = recent_[std::hash<std::string>()(text) % recent_.size()];
+    if (known != text) {
+      known = in_.arena().text(text);
+      values_ += text.size() / sizeof(Value);
+    }
+    return add(known);
   }
   bool binary(binary_t& /*bytes*/) override { return add({}); }
   bool key(string_t& text) override { return string(text); }
@@ -42,15 +52,15 @@ class JsonValueBuilder : public nlohmann::json_sax<nlohmann::json> {
   }
 
   bool end_object() override {
-    std::vector<Member> members;
-    std::unordered_set<const char*> keys;
+    members_.clear();
+    keys_.clear();
     for (std::size_t i = starts_.back(); i < pending_.size(); i += 2) {
-      const std::string_view key = pending_[i].text();
-      if (!key.empty() && !keys.insert(key.data()).second)
-        in_.reject("an object has the key '{}' twice", key);
-      members.push_back({key, pending_[i + 1]});
+      members_.push_back({keys_.emplace_back(pending_[i].text()), pending_[i + 1]});
     }
-    return close(in_.arena().map(members));
+    std::sort(keys_.begin(), keys_.end());
+    const auto repeated = std::adjacent_find(keys_.begin(), keys_.end());
+    if (repeated != keys_.end()) in_.reject("an object has the key '{}' twice", *repeated);
+    return close(in_.arena().map(members_));
   }
 
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
@@ -61,7 +71,20 @@ class JsonValueBuilder : public nlohmann::json_sax<nlohmann::json> {
   }
 
  private:
+  int_type underflow() override {
+    if (gap_ > max_gap_bytes + static_cast<std::size_t>(egptr() - eback())) {
+      in_.reject("has a text, or a gap between values, of more than {} bytes", max_gap_bytes);
+    }
+    const std::string_view piece = in_.ok() ? next_() : std::string_view();
+    if (piece.empty()) return traits_type::eof();
+    gap_ += piece.size();
+    char* const start = const_cast<char*>(piece.data());
+    setg(start, start, start + piece.size());
+    return traits_type::to_int_type(*start);
+  }
+
   bool add(Value value) {
+    if (value.type() >= ValueType::integer && value.type() <= ValueType::text) gap_ = 0;
     pending_.push_back(value);
     if (++values_ > max_values) in_.reject("holds more than the limit of {} values", max_values);
     return in_.ok();
@@ -80,15 +103,20 @@ class JsonValueBuilder : public nlohmann::json_sax<nlohmann::json> {
   }
 
   Reader& in_;
+  NextPiece next_;
+  std::size_t gap_ = 0;
   std::vector<Value> pending_;
   std::vector<std::size_t> starts_;
-  std::unordered_set<std::string_view> texts_;
+  std::vector<Member> members_;
+  std::vector<std::string_view> keys_;
+  std::vector<std::string_view> recent_ = std::vector<std::string_view>(16384);
   std::size_t values_ = 0;
 };
 
 /// Comments are allowed. The value lives in the reader's arena, and is null after an error.
-inline Value parse_json(Reader& in, std::string_view text) {
-  JsonValueBuilder builder(in);
+inline Value parse_json(Reader& in, NextPiece next) {
+  JsonValueBuilder builder(in, next);
+  std::istream text(&builder);
   nlohmann::json::sax_parse(text, &builder, nlohmann::json::input_format_t::json, true, true);
   return in.ok() ? builder.result() : Value();
 }
@@ -120,13 +148,10 @@ class JsonWriter {
     return !value.is_list() && !value.is_map() && !value.is_array();
   }
 
-  void quote(std::string_view text) {
-    text_ += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  }
-
   void write_scalar(Value value, bool is_float) {
-    if (value.is_text()) return quote(value.text());
-    if (value.type() == ValueType::boolean) {
+    if (value.is_text()) {
+      text_ += json_text(value.text());
+    } else if (value.type() == ValueType::boolean) {
       text_ += value.integer() != 0 ? "true" : "false";
     } else if (value.type() == ValueType::real) {
       text_ += is_float ? fmt::format("{}", static_cast<float>(value.real()))
@@ -153,8 +178,7 @@ class JsonWriter {
         text_ += ' ';
       }
       if (value.is_map()) {
-        quote(value.members()[i].key);
-        text_ += ": ";
+        text_ += json_text(value.members()[i].key) + ": ";
         write(value.members()[i].value, depth + 1);
       } else if (value.is_array()) {
         write_scalar(value.at(i), true);

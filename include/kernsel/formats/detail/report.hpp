@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/detail/text.hpp>
 #include <kernsel/formats/detail/table_writer.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -65,20 +66,6 @@ inline std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-/// Control characters could command a terminal, so they show as `?`. Long text loses its middle.
-inline std::string terminal_text(std::string text, std::size_t most = std::string::npos) {
-  for (char& letter : text) {
-    if (static_cast<unsigned char>(letter) < 0x20 || letter == 0x7F) letter = '?';
-  }
-  if (text.size() <= most) return text;
-  const auto whole_character = [&](std::size_t at) {
-    while (at < text.size() && (text[at] & 0xC0) == 0x80) ++at;
-    return at;
-  };
-  return text.substr(0, whole_character(most * 3 / 4)) + "..." +
-         text.substr(whole_character(text.size() - most / 4 + 3));
-}
-
 inline bool holds_numbers(const ReportTable& table, std::size_t column) {
   return std::any_of(table.rows.begin(), table.rows.end(),
                      [&](const auto& row) { return row[column].number.has_value(); });
@@ -92,7 +79,7 @@ inline std::string table_summary(const ReportTable& table) {
     const bool last = column + 1 == table.columns.size();
     std::vector<std::string> cells{table.columns[column]};
     for (std::size_t row = 0; row < count; ++row) {
-      cells.push_back(terminal_text(table.rows[row][column].text, last ? 3 * widest : widest));
+      cells.push_back(printable(table.rows[row][column].text, last ? 3 * widest : widest));
     }
     std::size_t width = 0;
     for (const std::string& cell : cells) width = std::max(width, cell.size());
@@ -110,8 +97,8 @@ inline std::string table_summary(const ReportTable& table) {
 
 /// A short summary for a terminal.
 inline std::string report_text(const Report& report) {
-  std::string text = terminal_text(report.title) + "\n";
-  for (const std::string& finding : report.findings) text += terminal_text(finding) + "\n";
+  std::string text = printable(report.title) + "\n";
+  for (const std::string& finding : report.findings) text += printable(finding) + "\n";
   for (const ReportTable& table : report.tables) {
     if (table.summary_rows > 0 && !table.rows.empty()) text += table_summary(table);
   }

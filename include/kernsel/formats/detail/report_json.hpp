@@ -1,7 +1,6 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
+#include <kernsel/formats/detail/json_text.hpp>
 #include <kernsel/formats/detail/report.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -25,7 +24,7 @@ inline std::string report_json(const Report& report) {
       }
     }
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json) + "\n";
 }
 
 }  // namespace detail

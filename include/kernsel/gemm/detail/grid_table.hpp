@@ -38,11 +38,10 @@ class GridTable {
     Arena& arena = in.arena();
     std::vector<std::uint32_t> indices;
     auto* const held = arena.allocate<std::uint16_t>(entries.size());
-    number_solutions(entries, indices, held);
-    if (indices.size() > max_solutions) in.reject("a grid has at most 65536 solutions");
+    if (!in.claim(1, 8192) || !number_solutions(in, entries, indices, held)) return;
 
     Packer packer;
-    packer.add_run(0, entries);
+    packer.add_run(in, 0, entries);
     std::array<Value, 4> levels;
     for (std::size_t level = 0; level < 4; ++level) {
       packer.runs[level].insert(packer.runs[level].end(), {0, packer.children[level]});
@@ -64,7 +63,8 @@ class GridTable {
     for (std::size_t level = 0; level < 4; ++level) {
       runs_[level] = in.array<std::uint32_t>(packed_, level_names[level]);
     }
-    if (in.ok() && !is_sound()) in.reject("the grid's packed table is inconsistent");
+    if (in.claim(held_.size(), 4) && !is_sound())
+      in.reject("the grid's packed table is inconsistent");
   }
 
   [[nodiscard]] Held solutions() const { return solutions_; }
@@ -113,17 +113,20 @@ class GridTable {
 
   /// A run is stored as the start of its sizes and its first child; a last pair ends each level.
   struct Packer {
-    void add_run(std::size_t level, Span<GridEntry> entries) {
+    void add_run(Reader& in, std::size_t level, Span<GridEntry> entries) {
       std::vector<std::uint32_t>& list = lists[level];
       list.resize(level == 3 ? entries.size() : 0);
       for (std::size_t i = 0; i < list.size(); ++i) list[i] = entries[i].key[3];
-      for (std::size_t begin = 0, end = 0; level < 3 && begin < entries.size(); begin = end) {
+      for (std::size_t begin = 0, end = 0; level < 3 && begin < entries.size() && in.ok();
+           begin = end) {
         const std::uint32_t size = entries[end++].key[level];
         while (end < entries.size() && entries[end].key[level] == size) ++end;
         list.push_back(size);
-        add_run(level + 1, entries.subspan(begin, end - begin));
+        add_run(in, level + 1, entries.subspan(begin, end - begin));
       }
       if (previous[level] == nullptr || previous[level]->first != list) {
+        // A search costs more the more lists there are, and real grids have few.
+        if (!in.claim(1, std::min<std::size_t>(32 + starts.size() / 16, 2048))) return;
         const auto [start, is_new] = starts.try_emplace(list, sizes.size());
         if (is_new) sizes.insert(sizes.end(), list.begin(), list.end());
         previous[level] = &*start;
@@ -142,17 +145,19 @@ class GridTable {
   };
 
   /// Lists the distinct solutions in ascending index, and gives each entry its solution's position.
-  static void number_solutions(Span<GridEntry> entries, std::vector<std::uint32_t>& indices,
-                               std::uint16_t* held) {
+  static bool number_solutions(Reader& in, Span<GridEntry> entries,
+                               std::vector<std::uint32_t>& indices, std::uint16_t* held) {
     // A part's indices are consecutive, so their low bits make a cache that nearly always hits.
     std::vector<std::uint64_t> recent(4096, ~std::uint64_t{0});
     for (const GridEntry& entry : entries) {
       if (std::exchange(recent[entry.solution % 4096], entry.solution) != entry.solution)
         indices.push_back(entry.solution);
     }
+    if (!in.claim(indices.size(), Loader::reference_cost)) return false;
     std::sort(indices.begin(), indices.end());
     indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
-    if (indices.empty()) return;
+    if (indices.size() > max_solutions) in.reject("a grid has at most {} solutions", max_solutions);
+    if (!in.ok()) return false;
     std::fill(recent.begin(), recent.end(), 0);
     for (const GridEntry& entry : entries) {
       std::uint64_t& position = recent[entry.solution % 4096];
@@ -162,6 +167,7 @@ class GridTable {
       }
       *held++ = static_cast<std::uint16_t>(position);
     }
+    return true;
   }
 
   static Value pack_rows(Loader& in, Value node) {

@@ -53,9 +53,9 @@ class Neighbours {
     constexpr std::size_t most_visits = 512;
     const auto tree = trees_.find(kind_of(problem));
     if (tree == trees_.end()) return {};
-    Search search{point_of(problem), count, most_visits, {}};
-    visit(tree->second.data(), tree->second.data() + tree->second.size(), search);
-    return std::move(search.found);
+    Probe probe{point_of(problem), count, most_visits, {}};
+    visit(tree->second.data(), tree->second.data() + tree->second.size(), probe);
+    return std::move(probe.found);
   }
 
  private:
@@ -64,7 +64,7 @@ class Neighbours {
     std::uint32_t row;
     std::size_t axis;
   };
-  struct Search {
+  struct Probe {
     Point point;
     std::size_t count;
     std::size_t visits_left;
@@ -97,27 +97,27 @@ class Neighbours {
     arrange(middle + 1, last);
   }
 
-  void visit(const Item* first, const Item* last, Search& search) const {
-    if (first == last || search.visits_left == 0) return;
-    --search.visits_left;
+  void visit(const Item* first, const Item* last, Probe& probe) const {
+    if (first == last || probe.visits_left == 0) return;
+    --probe.visits_left;
     const Item* const middle = first + (last - first) / 2;
     const Point& point = points_[middle->row];
-    std::vector<Found>& found = search.found;
-    const Found here{distance(point, search.point), middle->row};
+    std::vector<Found>& found = probe.found;
+    const Found here{distance(point, probe.point), middle->row};
     const auto place = std::partition_point(found.begin(), found.end(), [&](const Found& other) {
       return other.distance <= here.distance;
     });
     found.insert(place, here);
-    if (found.size() > search.count) found.pop_back();
+    if (found.size() > probe.count) found.pop_back();
 
-    const double gap = point.empty() ? 0 : search.point[middle->axis] - point[middle->axis];
+    const double gap = point.empty() ? 0 : probe.point[middle->axis] - point[middle->axis];
     const std::pair below(first, middle);
     const std::pair above(middle + 1, last);
     const auto& near = gap < 0 ? below : above;
     const auto& far = gap < 0 ? above : below;
-    visit(near.first, near.second, search);
-    if (found.size() < search.count || std::abs(gap) < found.back().distance) {
-      visit(far.first, far.second, search);
+    visit(near.first, near.second, probe);
+    if (found.size() < probe.count || std::abs(gap) < found.back().distance) {
+      visit(far.first, far.second, probe);
     }
   }
 

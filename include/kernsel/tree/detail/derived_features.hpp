@@ -137,6 +137,7 @@ class DerivedFeatures {
     if (words.size() != length) return in.reject("must be a list of {} items", length);
     const auto output = static_cast<std::uint16_t>(size_);
     if (form == Feature::Form::formula) {
+      if (!in.claim(words.at(1).size(), 64)) return;
       Result<Formula> formula = Formula::parse(words.at(1).text(), type);
       if (!formula) return in.reject("{}", formula.error().message());
       formulas_.emplace_back(output, std::move(*formula));

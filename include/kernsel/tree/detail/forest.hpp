@@ -74,7 +74,7 @@ class Forest {
     } else if (!std::all_of(base_.begin(), base_.end(), [](float v) { return std::isfinite(v); })) {
       in.reject("'base' holds a number that is not finite");
     }
-    if (!in.ok()) return;
+    if (!in.claim(8 * nodes.size() + leaves.size(), 4)) return;
     link(in, nodes, thresholds);
     leaves_.assign(leaves.begin(), leaves.end());
     leaves_.resize(leaves.size() + sizeof(Lanes));

@@ -35,7 +35,8 @@ class KeyIndex {
   template <class ValueAt>
   [[nodiscard]] std::size_t slot_of(const ValueAt& value) const {
     const std::size_t width = fields_.size();
-    std::uint64_t hash = 0;
+    // Starting from an address keeps a file from choosing keys that all collide.
+    std::uint64_t hash = reinterpret_cast<std::uintptr_t>(slots_.data());
     for (std::size_t i = 0; i < width; ++i) {
       hash = (hash ^ hash >> 29U ^ static_cast<std::uint64_t>(value(i))) * 0x9E3779B97F4A7C15U;
     }

@@ -12,6 +12,7 @@ namespace detail {
 class Loader : public Reader {
  public:
   static constexpr std::size_t max_node_depth = 32;
+  static constexpr std::size_t reference_cost = 64;
 
   Loader(const Tree& library, const LazyPart& loading, Part& part)
       : Reader(part.source.file, *part.source.document.arena),
@@ -28,7 +29,7 @@ class Loader : public Reader {
     const Place place(*this, key);
     const std::string_view type = text(value, "type");
     if (depth_ == max_node_depth) reject("nodes nest more than {} deep", max_node_depth);
-    if (!ok()) return nullptr;
+    if (!claim(1, node_cost)) return nullptr;
     std::vector<std::string_view> known;
     for (const NodeReader& reader : tree.node_readers) {
       if (reader.type != type) continue;
@@ -49,8 +50,8 @@ class Loader : public Reader {
 
   std::vector<BoundField> fields(Value map, std::string_view key) {
     std::vector<BoundField> result;
-    for (const Value& name : list(map, key)) result.push_back(field(name.text()));
-    if (result.size() > Schema::max_fields) reject("'{}' names more than 64 fields", key);
+    if (map[key].items().size() > Schema::max_fields) reject("'{}' names more than 64 fields", key);
+    for (const Value& each : list(map, key)) result.push_back(field(each.text()));
     return result;
   }
 
@@ -79,6 +80,7 @@ class Loader : public Reader {
     const Value references = required(map, key);
     if (!references.is_list() && !references.is_array()) reject("'{}' must be a list", key);
     std::vector<const Solution*> result;
+    if (claim(references.size(), reference_cost)) result.reserve(references.size());
     for (std::size_t i = 0; i < references.size() && ok(); ++i) {
       const Place place(*this, key, i);
       result.push_back(solution(references.at(i)));
@@ -88,6 +90,7 @@ class Loader : public Reader {
   }
 
   LazyPart* lazy_part(std::string_view name) {
+    name = this->name(name);
     const auto known = tree.parts_by_name.find(name);
     const bool is_known = known != tree.parts_by_name.end();
     if (part_depth_ == LazyPart::max_depth ||
@@ -96,13 +99,32 @@ class Loader : public Reader {
              LazyPart::max_depth);
       return nullptr;
     }
-    return is_known ? known->second : &add_part(tree, name, part_depth_ + 1);
+    if (!claim(is_known ? 0 : 1, part_cost)) return nullptr;
+    return led_to_.emplace_back(is_known ? known->second : &add_part(tree, name, part_depth_ + 1));
+  }
+
+  /// A query walks a part once for each way to it, and ways multiply, so repeats have a budget too.
+  void count_ways(LazyPart& loaded, std::size_t cost) {
+    std::size_t repeated = tree.repeated_cost + (std::max<std::size_t>(loaded.ways, 1) - 1) * cost;
+    for (std::size_t i = 0; i < led_to_.size() && repeated <= budget; ++i) {
+      repeated += loaded.ways * led_to_[i]->cost;
+    }
+    if (repeated > budget) {
+      reject(
+          "so many ways lead to the same parts that they unpack to more than the limit of {} MiB",
+          budget >> 20U);
+    }
+    if (!ok()) return;
+    tree.repeated_cost = repeated;
+    loaded.cost = cost;
+    for (LazyPart* part : led_to_) part->ways += loaded.ways;
   }
 
   static LazyPart& add_part(const Tree& tree, std::string_view name, std::size_t depth) {
     LazyPart& part = *tree.parts.emplace_back(std::make_unique<LazyPart>());
     part.name = name;
     part.depth = depth;
+    part.ways = depth == 0 ? 1 : 0;
     tree.parts_by_name.emplace(part.name, &part);
     return part;
   }
@@ -117,11 +139,23 @@ class Loader : public Reader {
   std::size_t part_depth_;
   const Part& part_;
   NameIndex names_;
+  std::vector<LazyPart*> led_to_;
   std::size_t depth_ = 0;
 };
 
 /// Each solution once, in ascending index, which in one part is also ascending address.
 inline std::vector<const Solution*> held_among(std::vector<const Solution*> solutions) {
+  if (solutions.empty()) return solutions;
+  const auto [low, high] = std::minmax_element(solutions.begin(), solutions.end());
+  const Solution* const first = *low;
+  if (const auto span = static_cast<std::size_t>(*high - first) + 1; span < solutions.size()) {
+    // A long table repeats its solutions, and ticking them off is much faster than sorting.
+    std::vector<const Solution*> held(span);
+    for (const Solution* solution : solutions)
+      held[static_cast<std::size_t>(solution - first)] = solution;
+    held.erase(std::remove(held.begin(), held.end(), nullptr), held.end());
+    return held;
+  }
   std::sort(solutions.begin(), solutions.end());
   solutions.erase(std::unique(solutions.begin(), solutions.end()), solutions.end());
   return solutions;
@@ -134,7 +168,9 @@ inline std::vector<const Solution*> held_among(std::vector<const Solution*> solu
     lazy.part.root = nullptr;
     KERNSEL_ASSIGN(lazy.part.source, tree.source->read(lazy.name));
     Loader in(tree, lazy, lazy.part);
+    const std::size_t for_solutions = in.claimed();
     lazy.part.root = in.node(lazy.part.source.document.value, "root");
+    in.count_ways(lazy, in.claimed() - for_solutions);
     KERNSEL_TRY(in.status());
     lazy.loaded.store(&lazy.part, std::memory_order_release);
   }

@@ -21,7 +21,7 @@ class MeasuredRanges {
         sizes_(in.fields(measured, "sizes")) {
     const Reader::Place place(in, "measured");
     in.allow_only(measured, {"kinds", "sizes", "rows"});
-    for (const Value& row : in.list(measured, "rows")) {
+    for (const Value& row : in.list(measured, "rows", Reader::node_cost)) {
       const Reader::Place row_place(in, "rows", products_.size());
       in.allow_only(row, {"kind", "least", "greatest", "product"});
       const Span<Value> kind = in.list(row, "kind");

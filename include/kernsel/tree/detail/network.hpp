@@ -48,7 +48,7 @@ class Network {
       if (std::count(scale_.begin(), scale_.end(), 0.0F) != 0) in.reject("'scale' holds a zero");
     }
     std::size_t width = widest_ = input_count;
-    for (const Value& stored_block : in.list(mlp, "res_blocks")) {
+    for (const Value& stored_block : in.list(mlp, "res_blocks", Reader::node_cost)) {
       const Reader::Place block_place(in, "res_blocks", blocks_.size());
       Block& block = blocks_.emplace_back();
       block.linear1 = layer(in, stored_block, "linear1", width);
@@ -130,7 +130,9 @@ class Network {
       in.reject("'weight' has {} values, and {} inputs by {} outputs need {}", weight.size(),
                 inputs, bias.size(), inputs * bias.size());
     }
-    return in.ok() ? DenseLayer(weight, bias) : DenseLayer();
+    const bool fits =
+        in.claim((inputs + 1) * (bias.size() + DenseLayer::granule), 2 * sizeof(float));
+    return fits ? DenseLayer(weight, bias) : DenseLayer();
   }
 
   Value source_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <kernsel/tree/detail/features.hpp>
 #include <kernsel/tree/detail/nodes/exact.hpp>
 #include <kernsel/tree/detail/nodes/hardware.hpp>
 #include <kernsel/tree/detail/nodes/lazy.hpp>
@@ -30,7 +29,7 @@ inline std::vector<NodeReader> built_in_nodes() {
       node_reader<ExactNode>("exact"),
       node_reader<RangeNode>("range"),
       node_reader<NearestNode>("nearest"),
-      node_reader<MlpNode<Features>>("mlp"),
+      node_reader<MlpNode<FieldFeatures>>("mlp"),
       node_reader<LearnedNode>("learned"),
       node_reader<OrderNode>("order"),
   };

@@ -70,6 +70,8 @@ struct LazyPart {
 
   std::string name;
   std::size_t depth = 0;
+  std::size_t ways = 0;  ///< How many paths from the root lead here.
+  std::size_t cost = 0;  ///< What its nodes claimed, once it is loaded.
   std::atomic<const Part*> loaded{nullptr};
   Part part;
 };
@@ -96,6 +98,7 @@ struct Tree {
   std::unique_ptr<PartSource> source;
   mutable std::vector<std::unique_ptr<LazyPart>> parts;  ///< The main part first.
   mutable std::map<std::string_view, LazyPart*> parts_by_name;
+  mutable std::size_t repeated_cost = 0;  ///< Of parts, for each way to them after the first.
 };
 
 }  // namespace detail

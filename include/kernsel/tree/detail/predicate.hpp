@@ -16,7 +16,7 @@ class Predicate {
   KERNSEL_DETAIL_ON_USE
   Predicate(Reader& in, const ProblemType& type, Value condition) : source_(condition) {
     if (const std::size_t count = condition.is_list() ? condition.at(0).size() : condition.size();
-        count > 4) {
+        count > 4 && count < 256) {
       masked_.reserve(count);
       tests_.reserve(count);
       other_words_.reserve(4);
@@ -66,6 +66,8 @@ class Predicate {
   }
 
  private:
+  static constexpr std::size_t test_cost = 256;
+
   enum class Op : std::uint8_t { at_least, at_most, multiple_of, equals, in_set, all, any, none };
 
   struct Test {
@@ -157,14 +159,16 @@ class Predicate {
   }
 
   template <class AddTests>
-  void group(Op op, AddTests add_tests) {
+  void group(Reader& in, Op op, AddTests add_tests) {
     const std::size_t start = tests_.size();
     tests_.push_back({op, 1, 0, {}});
     add_tests();
     const std::size_t length = tests_.size() - start;
     tests_[start].length = static_cast<std::uint32_t>(length);
     const bool holds_one = length > 1 && tests_[start + 1].length == length - 1;
-    if (holds_one && op != Op::none) tests_.erase(tests_.end() - static_cast<long>(length));
+    if (holds_one && op != Op::none && in.claim(length, 8)) {
+      tests_.erase(tests_.end() - static_cast<long>(length));
+    }
   }
 
   KERNSEL_DETAIL_ON_USE
@@ -172,6 +176,7 @@ class Predicate {
     if (!condition.is_null() && !condition.is_list() && !condition.is_map()) {
       in.reject("a condition must be a map or a list");
     }
+    if (!in.claim(condition.items().size() + condition.members().size(), test_cost)) return;
     for (const Value& part : condition.items()) compile(in, type, part, at_top);
     for (const Member& member : condition.members()) {
       if (member.key != "any of" && member.key != "none of") {
@@ -179,9 +184,10 @@ class Predicate {
         continue;
       }
       if (!member.value.is_list()) in.reject("'{}' must be a list of conditions", member.key);
-      group(member.key == "any of" ? Op::any : Op::none, [&] {
+      if (!in.claim(member.value.items().size(), test_cost)) return;
+      group(in, member.key == "any of" ? Op::any : Op::none, [&] {
         for (const Value& part : member.value.items()) {
-          group(Op::all, [&] { compile(in, type, part, false); });
+          group(in, Op::all, [&] { compile(in, type, part, false); });
         }
       });
     }
@@ -190,6 +196,7 @@ class Predicate {
   KERNSEL_DETAIL_ON_USE
   void compile_field(Reader& in, BoundField field, Value wanted, bool at_top) {
     static constexpr std::array<std::string_view, 3> bounds{"at_least", "at_most", "multiple_of"};
+    if (!in.claim(wanted.items().size() + wanted.members().size(), test_cost)) return;
     for (const Member& bound : wanted.members()) {
       const auto op = static_cast<Op>(in.choice(bound.key, field.field->name, bounds));
       const std::int64_t operand = field.load(in, bound.value);
@@ -202,7 +209,7 @@ class Predicate {
       (at_top && add_to_masks(test) ? masked_ : tests_).push_back(test);
       return;
     }
-    group(Op::any, [&] {
+    group(in, Op::any, [&] {
       std::uint64_t set = 0;
       for (const Value& item : wanted.items()) {
         const std::int64_t value = field.load(in, item);

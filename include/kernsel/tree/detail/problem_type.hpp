@@ -24,9 +24,11 @@ struct BoundField {
   std::int64_t load(Reader& in, Value value) const {
     if (!value.is_text()) return in.as<std::int64_t>(value, field->name);
     const auto& labels = field->labels;
+    if (!in.claim(labels.size(), 1 + value.size() / 32)) return 0;
     for (std::size_t i = 0; i < labels.size(); ++i) {
       if (same_text(labels[i], value.text())) return static_cast<std::int64_t>(i);
     }
+    if (!in.claim(labels.size(), 16 + value.size())) return 0;
     const std::optional<std::int64_t> parsed = field->parse(value.text());
     if (!parsed) {
       in.reject("'{}' has no value '{}'{}", field->name, value.text(),
@@ -44,6 +46,7 @@ struct ProblemType {
   /// For an unknown name, the reader fails and the result is the first field.
   KERNSEL_DETAIL_ON_USE
   BoundField bind(Reader& in, std::string_view name) const {
+    if (!in.claim(name.size(), 1)) return {layout.slots[0], schema.fields.data()};
     const Result<std::size_t> position = schema.position(name);
     if (!position) in.reject("{}", position.error().message());
     return {layout.slots[position.value_or(0)], &schema.fields[position.value_or(0)]};

@@ -16,6 +16,14 @@ namespace detail {
 /// defaults from then on, so that callers check `ok()` only before they rely on what they read.
 class Reader {
  public:
+  /// A few bytes can ask for much work: a table of narrow numbers, a predicate that expands, a text
+  /// that is referred to again and again. So whatever a reader makes is first claimed from this
+  /// budget. The unit is a byte of memory, and slow work claims more than it allocates.
+  static constexpr std::size_t budget = std::size_t{256} << 20U;
+  static constexpr std::size_t node_cost = 512;
+  static constexpr std::size_t part_cost = 8192;
+  static constexpr std::size_t max_name_bytes = 1024;
+
   /// Names where the reader is, for as long as it lives.
   class [[nodiscard]] Place {
    public:
@@ -30,7 +38,7 @@ class Reader {
 
     [[nodiscard]] std::string text() const {
       std::string result = outer_ == nullptr ? "" : outer_->text() + ".";
-      result += key_;
+      result += printable(key_, 64);
       return position_ == no_position ? result : fmt::format("{}[{}]", result, position_);
     }
 
@@ -55,6 +63,15 @@ class Reader {
     record(cause, fmt::make_format_args(args...));
   }
 
+  /// False past the budget, and after any error.
+  bool claim(std::size_t count, std::size_t cost_of_each) {
+    claimed_ += count * cost_of_each;
+    if (claimed_ > budget) reject("unpacks to more than the limit of {} MiB", budget >> 20U);
+    return ok();
+  }
+  [[nodiscard]] std::size_t claimed() const { return claimed_; }
+  void renew_budget() { claimed_ = 0; }
+
   Value required(Value map, std::string_view key) {
     const Value value = map[key];
     if (value.is_null()) reject("the field '{}' is missing", key);
@@ -64,10 +81,19 @@ class Reader {
   std::string_view text(Value map, std::string_view key) {
     return typed(map, key, ValueType::text, "text").text();
   }
-  Span<Value> list(Value map, std::string_view key) {
-    return typed(map, key, ValueType::list, "a list").items();
+  /// Empty after an error.
+  Span<Value> list(Value map, std::string_view key, std::size_t cost_of_each = 64) {
+    const Span<Value> items = typed(map, key, ValueType::list, "a list").items();
+    return claim(items.size(), cost_of_each) ? items : Span<Value>();
   }
   Value map(Value map, std::string_view key) { return typed(map, key, ValueType::map, "a map"); }
+
+  /// For a text that messages and outlines repeat.
+  std::string_view name(std::string_view text) {
+    if (text.size() > max_name_bytes)
+      reject("the name '{}' has more than {} bytes", text, max_name_bytes);
+    return text.substr(0, max_name_bytes);
+  }
 
   /// `value` itself as a T, where `name` is only for the message.
   template <class T>
@@ -104,10 +130,10 @@ class Reader {
     const Value value = required(map, key);
     if (value.type() == array_type<T>()) return value.elements<T>();
     if (!value.is_list() && !value.is_array()) reject("'{}' must be a list of numbers", key);
-    if (!ok()) return {};
+    if (!claim(value.size(), sizeof(std::int64_t))) return {};
     T* const converted = arena_.allocate<T>(value.size());
-    for (std::size_t i = 0; i < value.size(); ++i) converted[i] = as<T>(value.at(i), key);
-    return {converted, value.size()};
+    for (std::size_t i = 0; i < value.size() && ok(); ++i) converted[i] = as<T>(value.at(i), key);
+    return {converted, ok() ? value.size() : 0};
   }
 
   /// The position of a text among `names`.
@@ -116,7 +142,7 @@ class Reader {
     for (std::size_t i = 0; i < names.size(); ++i) {
       if (value.is_text() && names[i] == value.text()) return i;
     }
-    reject("'{}' is '{}', and must be one of: {}", name, value.text(), join(names, ", "));
+    if (ok()) reject("'{}' is '{}', and must be one of: {}", name, value.text(), join(names, ", "));
     return 0;
   }
 
@@ -125,6 +151,7 @@ class Reader {
   void allow_only(Value map, std::initializer_list<std::string_view> keys) {
     if (!map.is_map()) reject("must be a map");
     for (const Member& member : map.members()) {
+      if (!ok()) return;
       if (std::find(keys.begin(), keys.end(), member.key) != keys.end()) continue;
       reject("unknown field '{}'{}", member.key, did_you_mean(member.key, keys));
     }
@@ -134,8 +161,8 @@ class Reader {
   [[gnu::noinline]] void record(fmt::string_view cause, fmt::format_args args) {
     if (error_) return;
     error_ = Error(file_.empty() ? ErrorCode::invalid_value : ErrorCode::bad_file,
-                   fmt::vformat(cause, args));
-    if (place_ != nullptr) error_ = error_->at(place_->text());
+                   printable(fmt::vformat(cause, args), 1500));
+    if (place_ != nullptr) error_ = error_->at(printable(place_->text(), 500));
     if (!file_.empty()) error_ = error_->at(file_);
   }
 
@@ -158,6 +185,7 @@ class Reader {
   std::string file_;
   Arena& arena_;
   const Place* place_ = nullptr;
+  std::size_t claimed_ = 0;
   std::optional<Error> error_;
 };
 

@@ -35,6 +35,8 @@ struct SolutionRecord {
 
 inline constexpr std::size_t record_words = sizeof(SolutionRecord) / sizeof(std::uint32_t);
 
+inline constexpr std::size_t solution_cost = 1024;
+
 class SolutionPacker {
  public:
   explicit SolutionPacker(Reader& in) : in_(in) {}
@@ -42,13 +44,14 @@ class SolutionPacker {
   /// Copies all that it needs of the row.
   void add(const SolutionRow& row) {
     if (row.name.empty()) in_.reject("a solution has no name");
+    if (!in_.claim(1, solution_cost + 2 * (row.name.size() + row.kernel.size()))) return;
     const Needs& needs = row.needs;
     const auto narrow = [](std::uint64_t value) { return static_cast<std::uint32_t>(value); };
     const std::string kernel = stored_kernel_name(row.kernel, row.name);
     records_.push_back(
         {in_.as<std::uint32_t>(row.index, "index"), narrow(texts_.size()), narrow(row.name.size()),
-         narrow(kernel.size()), devices_.reference(row.device, in_.arena()),
-         conditions_.reference(row.problem, in_.arena()), kinds_.reference(row.kind, in_.arena()),
+         narrow(kernel.size()), devices_.reference(in_, row.device),
+         conditions_.reference(in_, row.problem), kinds_.reference(in_, row.kind),
          row.rule.empty() ? 0 : narrow(rules_.size() / row.rule.size() + 1),
          narrow(needs.workspace), narrow(needs.workspace >> 32U), narrow(needs.work_items),
          narrow(needs.work_items >> 32U), needs.alignment, needs.lds_bytes,
@@ -77,12 +80,14 @@ class SolutionPacker {
  private:
   /// Keeps one copy of each distinct value.
   struct Distinct {
-    std::uint32_t reference(Value value, Arena& arena) {
+    std::uint32_t reference(Reader& in, Value value) {
+      Arena& arena = in.arena();
       if (value.size() == 0 && (value.is_null() || value.is_map() || value.is_list())) return 0;
       if (last != 0 && value == values[last - 1]) return last;
       std::string bytes;
       encode(value, bytes);
       const auto [known, is_new] = references.try_emplace(bytes, values.size() + 1);
+      if (is_new && !in.claim(bytes.size(), 4)) return 0;
       // A value too deep to decode stays text, which the loader refuses.
       if (is_new) values.push_back(Decoder(arena.text(bytes), arena).decode().value_or("deep"));
       return last = static_cast<std::uint32_t>(known->second);
@@ -111,12 +116,13 @@ class SolutionTable {
                 std::string_view part)
       : packed_(packed) {
     const Reader::Place place(in, "solutions");
-    for (const Value& device : in.list(packed, "devices")) {
+    for (const Value& device : in.list(packed, "devices", Reader::node_cost)) {
       devices_.push_back(load_device_condition(in, device));
     }
-    for (const Value& when : in.list(packed, "conditions"))
+    for (const Value& when : in.list(packed, "conditions", Reader::node_cost))
       conditions_.emplace_back(in, type, when);
-    for (const Value& kind : in.list(packed, "kinds")) kinds_.emplace_back(in, type, kind);
+    for (const Value& kind : in.list(packed, "kinds", Reader::node_cost))
+      kinds_.emplace_back(in, type, kind);
     const Span<std::uint32_t> words = in.array<std::uint32_t>(packed, "records");
     const Span<std::uint32_t> rules = in.array<std::uint32_t>(packed, "rules");
     const std::string_view texts = in.text(packed, "texts");
@@ -126,7 +132,8 @@ class SolutionTable {
     }
     const std::size_t rule_count = rule_size == 0 ? 0 : rules.size() / rule_size;
 
-    solutions_.reserve(words.size() / record_words);
+    if (in.claim(words.size() / record_words, solution_cost))
+      solutions_.reserve(words.size() / record_words);
     for (std::size_t i = 0; i < words.size() / record_words && in.ok(); ++i) {
       SolutionRecord record;
       std::memcpy(&record, &words[i * record_words], sizeof record);
@@ -137,7 +144,7 @@ class SolutionTable {
                  record.problem > conditions_.size() || record.kind > kinds_.size() ||
                  kernel_start + record.kernel_size > texts.size()) {
         in.reject("the record of the solution {} points outside the part", record.index);
-      } else {
+      } else if (in.claim(record.name_size, 1)) {
         const Applicability applicability{
             referred(devices_, record.device), referred(conditions_, record.problem),
             record.rule == 0 ? nullptr : &rules[(record.rule - 1) * rule_size],

@@ -37,19 +37,22 @@ inline LibraryFacts load_facts(Reader& in, Value library, std::string file) {
   LibraryFacts facts{std::move(file),
                      {},
                      in.number<bool>(library, "borrows", true),
-                     std::string(library["packed_for"].text())};
+                     std::string(in.name(library["packed_for"].text()))};
   const Value problem = in.map(library, "problem");
   const Reader::Place place(in, "problem");
-  facts.schema.name = in.text(problem, "name");
+  facts.schema.name = in.name(in.text(problem, "name"));
   const Span<Value> fields = in.list(problem, "fields");
   if (fields.size() > Schema::max_fields) in.reject("has more than {} fields", Schema::max_fields);
   for (std::size_t i = 0; i < fields.size() && in.ok(); ++i) {
     const Reader::Place field_place(in, "fields", i);
     in.allow_only(fields[i], {"name", "role", "labels"});
     Field& field = facts.schema.fields.emplace_back();
-    field.name = in.text(fields[i], "name");
+    field.name = in.name(in.text(fields[i], "name"));
     field.role = static_cast<Role>(in.choice(fields[i]["role"], "role", role_names));
-    for (const Value& label : fields[i]["labels"].items()) field.labels.emplace_back(label.text());
+    if (fields[i]["labels"].is_null()) continue;
+    for (const Value& label : in.list(fields[i], "labels", Reader::node_cost)) {
+      field.labels.emplace_back(in.name(label.text()));
+    }
   }
   return facts;
 }

@@ -14,7 +14,8 @@ struct Table {
   Table(Loader& in, Value node, std::size_t values_per_field = 1)
       : fields(in.fields(node, "fields")), width(fields.size() * values_per_field) {
     if (node["keys"].is_null()) {
-      load_entries(in, in.list(node, "entries"));
+      // No less than the packed form claims, so that whatever is built can be saved and loaded.
+      load_entries(in, in.list(node, "entries", Loader::reference_cost + 12 * width + 8));
     } else {
       keys = in.array<std::int64_t>(node, "keys");
       solutions = in.solutions(node, "solutions");
@@ -74,6 +75,7 @@ struct Table {
     if (keys.size() != repeats.size() * width || total != solutions.size()) {
       return in.reject("'repeats' must have a count for each key, and add up to the solutions");
     }
+    if (!in.claim(total * width, sizeof(std::int64_t))) return;
     auto* const expanded = in.arena().allocate<std::int64_t>(total * width);
     std::int64_t* next = expanded;
     for (std::size_t i = 0; i < repeats.size(); ++i) {

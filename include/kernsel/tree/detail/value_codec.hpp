@@ -40,7 +40,7 @@ inline void encode(Value value, std::string& bytes) {
 
 class Decoder {
  public:
-  static constexpr std::size_t max_values = 8'000'000;
+  static constexpr std::size_t max_values = 4'000'000;
 
   /// `bytes` start on a multiple of 8, and outlive the value.
   Decoder(std::string_view bytes, Arena& arena)

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include <kernsel/core/detail/file.hpp>
+#include <kernsel/core/detail/pages.hpp>
 #include <kernsel/formats/detail/hipblaslt/part_reader.hpp>
 #include <kernsel/tree/detail/open_tree.hpp>
 
@@ -12,28 +13,33 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// Of one `.dat` file, also after inflating. The largest known has 49 MB.
-inline constexpr std::size_t max_dat_bytes = std::size_t{256} << 20U;
+inline constexpr std::size_t max_dat_bytes = std::size_t{128} << 20U;
+/// Of all of a folder's mapping files. The largest known has 69 kB.
+inline constexpr std::size_t max_mapping_bytes = std::size_t{2} << 20U;
 
-inline Result<std::string> inflated(const std::string& file, std::string& compressed) {
+struct FileContents {
+  std::string_view bytes;
+  std::shared_ptr<const void> owner;
+};
+
+inline Result<FileContents> inflated(const std::string& file, std::size_t max_bytes) {
+  // Real files shrink about 15 times, and no zlib stream more than 1032 times.
+  KERNSEL_ASSIGN(std::string compressed, read_file(file, max_bytes / 8));
+  const std::size_t room = std::min(1032 * compressed.size(), max_bytes) + 1;
+  const std::shared_ptr<char> bytes = memory_to_fill(room);
   z_stream stream{};
   if (inflateInit(&stream) != Z_OK) return fail(ErrorCode::io, "{}: zlib did not start", file);
   stream.next_in = reinterpret_cast<Bytef*>(compressed.data());
   stream.avail_in = static_cast<uInt>(compressed.size());
-  std::string bytes;
-  std::array<char, 65536> chunk;
-  int status = Z_OK;
-  while (status == Z_OK && bytes.size() + chunk.size() <= max_dat_bytes) {
-    stream.next_out = reinterpret_cast<Bytef*>(chunk.data());
-    stream.avail_out = chunk.size();
-    status = inflate(&stream, Z_NO_FLUSH);
-    bytes.append(chunk.data(), chunk.size() - stream.avail_out);
-  }
+  stream.next_out = reinterpret_cast<Bytef*>(bytes.get());
+  stream.avail_out = static_cast<uInt>(room);
+  const int status = inflate(&stream, Z_FINISH);
   inflateEnd(&stream);
-  if (status == Z_STREAM_END) return bytes;
-  if (status == Z_OK) {
+  if (stream.avail_out == 0) {
     return fail(ErrorCode::bad_file, "{}: inflates to more than the limit of {} bytes", file,
-                max_dat_bytes);
+                max_bytes);
   }
+  if (status == Z_STREAM_END) return FileContents{{bytes.get(), room - stream.avail_out}, bytes};
   return fail(ErrorCode::bad_file, "{}: its zlib stream is {}", file,
               status == Z_BUF_ERROR ? "cut short" : "damaged");
 }
@@ -49,7 +55,7 @@ class DatFolder : public PartSource {
   Result<PartDocument> read(const std::string& name) override {
     if (name.empty() && master_.empty()) return read_folder();
     std::string file = name.empty() ? folder_ / master_ : folder_ / (name + ".dat");
-    KERNSEL_ASSIGN(const Contents read, contents(file));
+    KERNSEL_ASSIGN(const FileContents read, contents(file, max_dat_bytes));
     return DatPartReader(file).read(read.bytes, name.substr(0, name.rfind('/') + 1), name.empty());
   }
 
@@ -64,27 +70,19 @@ class DatFolder : public PartSource {
 
   static std::string_view stem(std::string_view file) { return file.substr(0, file.rfind(".dat")); }
 
-  struct Contents {
-    std::string_view bytes;
-    std::shared_ptr<const void> owner;
-  };
-
   /// Like hipBLASLt, prefers a sound `.zlib` beside the file. Sets `file` to the one that it read.
-  static Result<Contents> contents(std::string& file) {
+  static Result<FileContents> contents(std::string& file, std::size_t max_bytes) {
     const std::string compressed = ends_with(file, ".zlib") ? file : file + ".zlib";
     if (exists(compressed)) {
-      Result<std::string> bytes = read_file(compressed, max_dat_bytes);
-      if (bytes) bytes = inflated(compressed, *bytes);
-      if (!bytes && (compressed == file || !exists(file))) return fail(bytes.error());
-      if (bytes) {
+      Result<FileContents> read = inflated(compressed, max_bytes);
+      if (read || compressed == file || !exists(file)) {
         file = compressed;
-        const auto owner = std::make_shared<const std::string>(std::move(*bytes));
-        return Contents{*owner, owner};
+        return read;
       }
     }
-    KERNSEL_ASSIGN(const File plain, File::open(file, max_dat_bytes));
+    KERNSEL_ASSIGN(const File plain, File::open(file, max_bytes));
     KERNSEL_ASSIGN(const auto mapped, plain.map());
-    return Contents{{mapped.get(), plain.size()}, mapped};
+    return FileContents{{mapped.get(), plain.size()}, mapped};
   }
 
   /// Part names by architecture. A release may keep each architecture in a folder of its own.
@@ -132,6 +130,7 @@ class DatFolder : public PartSource {
   /// The mapping only spares reading parts, so without a sound one they are all read instead.
   void read_mapping() {
     mapping_.emplace();
+    std::size_t bytes_left = max_mapping_bytes;
     std::error_code error;
     for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end;
          entry.increment(error)) {
@@ -143,18 +142,20 @@ class DatFolder : public PartSource {
           split(std::string_view(name).substr(start.size()), '_')[0];
       const bool is_for_another = starts_with(architecture, "gfx") && !master_.empty() &&
                                   !ends_with(stem(master_), architecture);
-      if (!is_for_another) add_mapping(entry->path());
+      if (!is_for_another && !add_mapping(entry->path(), bytes_left)) return mapping_->clear();
     }
   }
 
-  void add_mapping(std::string file) {
-    const Result<Contents> read = contents(file);
-    if (!read) return;
+  bool add_mapping(std::string file, std::size_t& bytes_left) {
+    const Result<FileContents> read = contents(file, bytes_left);
+    if (!read) return false;
+    bytes_left -= read->bytes.size();
     Arena arena;
     Reader in(file, arena);
     for (const auto& [first, name] : parse_dat(in, read->bytes, arena, [](Value) {}).members()) {
       if (const auto index = parse_integer(first)) mapping_->emplace(*index, name.text());
     }
+    return in.ok();
   }
 
   std::filesystem::path folder_;

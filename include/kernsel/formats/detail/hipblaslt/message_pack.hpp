@@ -17,12 +17,17 @@ namespace detail {
 ///   GridEntry, which is the list's first item.
 class DatVisitor : public msgpack::null_visitor {
  public:
-  static constexpr std::size_t max_values = 8'000'000;
+  static constexpr std::size_t max_values = 4'000'000;
 
   DatVisitor(Reader& in, Arena& arena, std::size_t bytes, FunctionRef<void(Value)> take_solution)
       : in_(in), arena_(arena), bytes_(bytes), take_solution_(take_solution) {}
 
   [[nodiscard]] Value result() const { return last_; }
+  /// Claims the values that were parsed after the first `earlier`. Many at once need fresh pages.
+  void claim_values(std::size_t earlier) {
+    const std::size_t count = values_ - earlier;
+    in_.claim(count, count < 4096 ? 12 : 32);
+  }
 
   bool visit_nil() { return last_ = {}, true; }
   bool visit_boolean(bool value) { return last_ = value, true; }
@@ -71,7 +76,10 @@ class DatVisitor : public msgpack::null_visitor {
   }
   bool end_array_item() {
     if (top_->mode == Mode::plain) return top_->items[top_->size++] = last_, true;
-    if (top_->mode == Mode::solutions) take_solution_(last_);
+    if (top_->mode == Mode::solutions) {
+      claim_values(top_->values);
+      take_solution_(last_);
+    }
     if (top_->mode == Mode::table && !take_grid_entry()) {
       other_entries_.push_back(last_);
       start_item();
@@ -181,6 +189,7 @@ inline Value parse_dat(Reader& in, std::string_view bytes, Arena& arena,
   if (!in.ok() || !visit_all(bytes, visitor) || !visitor.result().is_map()) {
     in.reject("is not a hipBLASLt library, which is one MessagePack map");
   }
+  visitor.claim_values(0);
   return in.ok() ? visitor.result() : Value();
 }
 

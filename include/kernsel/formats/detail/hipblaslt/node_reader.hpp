@@ -20,10 +20,10 @@ class DatNodes {
     const Value source = in_.map(map, key);
     const Reader::Place place(in_, key);
     const std::string_view type = in_.text(source, "type");
-    if (!in_.ok()) return {};
+    if (!in_.claim(1, Reader::node_cost)) return {};
     if (type == "Hardware" || type == "Problem") return rows(source, type == "Hardware");
     if (type == "ProblemMap") return problem_map(source);
-    if (type == "Placeholder") return placeholder(in_.text(source, "value"));
+    if (type == "Placeholder") return placeholder(in_.name(in_.text(source, "value")));
     if (type == "Matching") return matching(source);
     if (type == "MLPClassification") return mlp(source);
     if (type == "FreeSize") return pool("pool", source);
@@ -50,7 +50,8 @@ class DatNodes {
 
   Value rows(Value source, bool by_device) {
     std::vector<Value> result;
-    for (const Value& row : in_.list(source, "rows")) {
+    for (const Value& row : in_.list(source, "rows", Reader::node_cost)) {
+      if (!in_.ok()) break;
       const Reader::Place place(in_, "rows", result.size());
       if (by_device) {
         result.push_back(arena_.map({{"device", device_condition_of(in_, row, "predicate", arena_)},
@@ -90,10 +91,15 @@ class DatNodes {
     const Value children = in_.map(source, "map");
     const Reader::Place place(in_, "map");
     std::vector<Value> branches;
+    std::vector<std::string_view> seen;
     for (const Member& child : children.members()) {
       const auto transposes = transposes_of(child.key);
       if (!transposes) continue;
-      if (branches.size() == 4) in_.reject("'{}' occurs twice", child.key);
+      if (std::count(seen.begin(), seen.end(), child.key) != 0) {
+        in_.reject("'{}' occurs twice", child.key);
+        return {};
+      }
+      seen.push_back(child.key);
       branches.push_back(
           arena_.map({{"key", arena_.list(*transposes)}, {"node", node(children, child.key)}}));
     }
@@ -170,21 +176,24 @@ class DatNodes {
     if (records.size() % sizeof(GridEntry) != 0 || (!records.empty() && fields.size() != 4)) {
       in_.reject("the table's keys do not fit its {} properties", fields.size());
     }
-    if (!in_.ok()) return {};
+    const bool is_grid = distance == "GridBased" || distance == "MeshBased";
+    const bool stays_packed = is_grid && entries.empty();
+    if (!in_.claim(entries.size() + records.size() / sizeof(GridEntry), stays_packed ? 16 : 1024))
+      return {};
     Span<GridEntry> grid(reinterpret_cast<const GridEntry*>(records.data()),
                          records.size() / sizeof(GridEntry));
     const std::less<> is_below;
     // A table of our own making that is in order, as nearly all are, is used where it lies.
     std::vector<GridEntry> copy;
     if (source["table"].is_null() || !is_strictly_sorted(grid.begin(), grid.end(), is_below)) {
+      if (!in_.claim(grid.size(), 128)) return {};
       copy.resize(records.size() / sizeof(GridEntry));
       records.copy(reinterpret_cast<char*>(copy.data()), records.size());
       grid = copy;
     }
-    const bool is_grid = distance == "GridBased" || distance == "MeshBased";
     if (is_grid && fields != grid_sizes())
       in_.reject("a grid's 'properties' must be m, n, batch and k");
-    if (is_grid && entries.empty()) {
+    if (stays_packed) {
       sort_as_hipblaslt(copy.data(), copy.data() + copy.size(), is_below);
       return grid_node(grid);
     }
@@ -267,7 +276,7 @@ class DatNodes {
     const Reader::Place place(in_, "mlp");
     const Value scaler = in_.map(model, "scaler");
     NetworkWeights weights{floats(scaler, "mean"), floats(scaler, "scale"), {}, {}};
-    for (const Value& block : in_.list(model, "res_blocks")) {
+    for (const Value& block : in_.list(model, "res_blocks", Reader::node_cost)) {
       const Reader::Place block_place(in_, "res_blocks", weights.blocks.size());
       weights.blocks.push_back(
           {layer(block, "linear1"), layer(block, "linear2"), layer(block, "res")});

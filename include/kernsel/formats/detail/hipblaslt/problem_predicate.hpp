@@ -31,6 +31,7 @@ class ConditionWriter {
 
   void add(Value predicate) {
     const std::string_view type = in_.text(predicate, "type");
+    if (!in_.ok()) return;
     const auto translation = translations().find(type);
     if (translation == translations().end()) return in_.reject("unknown predicate '{}'", type);
     const Reader::Place place(in_, type);
@@ -57,7 +58,7 @@ class ConditionWriter {
     const auto is_same = [&](const Member& other) { return same_text(other.key, field); };
     if (std::none_of(tests_.begin(), tests_.end(), is_same))
       return tests_.push_back({field, wanted});
-    others_.push_back(arena_.map({{field, wanted}}));
+    if (in_.claim(1, 256)) others_.push_back(arena_.map({{field, wanted}}));
   }
   void bound(Name field, Name kind, std::int64_t value) {
     test(field, arena_.map({{kind, value}}));
@@ -87,6 +88,7 @@ class ConditionWriter {
   void group(Name key, Span<Value> predicates) {
     std::vector<Value> parts;
     for (const Value& predicate : predicates) {
+      if (!in_.claim(1, Reader::node_cost)) return;
       Self part(in_, arena_);
       part.add(predicate);
       parts.push_back(part.finish());
@@ -105,6 +107,7 @@ class ConditionWriter {
         types.emplace_back(data_type_names[compute]);
       }
       if (a_type_) return test("compute_type", arena_.list(types));
+      if (!in_.claim(types.size(), 64)) return;
       cases.push_back(
           arena_.map({{"a_type", data_type_names[a]}, {"compute_type", arena_.list(types)}}));
     }

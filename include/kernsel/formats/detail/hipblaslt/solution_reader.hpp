@@ -111,6 +111,7 @@ class DatSolution {
   }
 
   void add(Value predicate) {
+    if (!in_.ok()) return;
     const std::string_view type = predicate["type"].text();
     if (type == "And") {
       for (const Value& part : in_.list(predicate, "value")) add(part);

@@ -12,7 +12,7 @@ class HardwareNode : public Node {
  public:
   HardwareNode(Loader& in, Value node) {
     in.allow_only(node, {"type", "rows"});
-    for (const Value& row : in.list(node, "rows")) {
+    for (const Value& row : in.list(node, "rows", Reader::node_cost)) {
       const Reader::Place place(in, "rows", rows_.size());
       in.allow_only(row, {"device", "node"});
       rows_.push_back({load_device_condition(in, row["device"]), in.node(row, "node")});

@@ -17,7 +17,7 @@ class NearestNode : public Node {
     if (!node["distance"].is_null()) {
       distance_ = static_cast<Distance>(in.choice(node["distance"], "distance", distance_names));
     }
-    if (in.ok()) build();
+    if (in.claim(table_.size(), 192 + 64 * width_)) build();
   }
 
   bool offer(TreeSearch& search) const override {

@@ -12,7 +12,7 @@ class ProblemMapNode : public Node {
  public:
   ProblemMapNode(Loader& in, Value node) : fields_(in.fields(node, "fields")) {
     in.allow_only(node, {"type", "fields", "branches"});
-    for (const Value& branch : in.list(node, "branches")) {
+    for (const Value& branch : in.list(node, "branches", Reader::node_cost)) {
       const Reader::Place place(in, "branches", branches_.size());
       in.allow_only(branch, {"key", "node"});
       const Span<Value> key = in.list(branch, "key");

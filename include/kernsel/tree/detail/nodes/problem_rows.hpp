@@ -11,7 +11,7 @@ class ProblemRowsNode : public Node {
  public:
   ProblemRowsNode(Loader& in, Value node) {
     in.allow_only(node, {"type", "rows"});
-    const Span<Value> rows = in.list(node, "rows");
+    const Span<Value> rows = in.list(node, "rows", Reader::node_cost);
     rows_.reserve(rows.size());
     for (const Value& row : rows) {
       const Reader::Place place(in, "rows", rows_.size());

@@ -11,6 +11,7 @@ class SingleNode : public Node {
  public:
   SingleNode(Loader& in, Value node) : solution_(in.solution(in.required(node, "solution"))) {
     in.allow_only(node, {"type", "solution", "origin"});
+    if (in.ok()) in.claim(solution_->name.size(), 1);  // Its description.
     if (node["origin"].is_null()) return;
     origin_ = static_cast<Origin>(in.choice(node["origin"], "origin", origin_names));
   }
