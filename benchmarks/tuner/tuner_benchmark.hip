@@ -96,7 +96,7 @@ Result<Times> time_long_batches(Runtime& runtime, const products::Engine& tiled,
   const Space space = tiled.info().space();
   for (std::uint64_t index = 0; index < space.size(); ++index) {
     const auto needs = tiled.needs(p, runtime.device(), space[index]);
-    if (!needs || kernsel::detail::admit(*needs, {}, runtime.device()) != Refusal::none) continue;
+    if (!needs || kernsel::admit(*needs, {}, runtime.device()) != Refusal::none) continue;
     KERNSEL_ASSIGN(const auto launch, tiled.prepare(runtime.device(), space[index]));
     KERNSEL_TRY(hip_status(hipEventRecord(start, stream.get()), "hipEventRecord"));
     for (int i = 0; i < launches; ++i) KERNSEL_TRY(launch(p, args, stream, {}));

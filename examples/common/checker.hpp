@@ -69,8 +69,7 @@ class Checker {
       const kernsel::Space space = engine.info().space();
       for (std::uint64_t i = 0; i < space.size(); ++i) {
         const auto needs = engine.needs(request.problem, device, space[i]);
-        if (!needs ||
-            kernsel::detail::admit(*needs, request.limits, device) != kernsel::Refusal::none)
+        if (!needs || kernsel::admit(*needs, request.limits, device) != kernsel::Refusal::none)
           continue;
         const std::string name = engine.info().solution_name(space[i]);
         auto& launcher = launchers_[name];

@@ -32,7 +32,7 @@ TEST(Api, Engines) {
   EXPECT_EQ(engine_name_of("tiled[split=2]"), family.name());
   EXPECT_EQ(find_value(setting, "split")->as<int>(), 2);
   EXPECT_EQ(info.broken_requirement(info.default_setting()), nullptr);
-  EXPECT_EQ(family.needs({1, 8}, mi210, setting)->workspace, 64U);
+  EXPECT_EQ(admit(*family.needs({1, 8}, mi210, setting), Limits{63}, mi210), Refusal::workspace);
 
   const Launcher<Rows, Args> launcher = must(family.prepare(mi210, setting));
   std::array<float, 16> data{3};

@@ -61,30 +61,6 @@ inline std::string note_list(Notes notes) {
   return text;
 }
 
-/// The part of admission that every solution goes through once it applies to the device and the
-/// problem, whether it comes from a library, an engine or a pin.
-[[nodiscard]] inline Refusal admit(const Needs& needs, const Limits& limits, const Device& device) {
-  if ((needs.notes & limits.required) != limits.required ||
-      (needs.notes & excluded_notes(limits)) != Notes::none) {
-    return Refusal::notes;
-  }
-  if (needs.alignment > limits.alignment) return Refusal::alignment;
-  for (const std::uint32_t ceiling : {limits.lds_bytes, device.lds_bytes}) {
-    if (ceiling != 0 && needs.lds_bytes > ceiling) return Refusal::lds;
-  }
-  if (needs.stream_k == StreamK::off && needs.work_items > 0xFFFFFFFFU) {
-    return Refusal::launch_limits;
-  }
-  if (needs.workspace > limits.workspace) return Refusal::workspace;
-  if (uses_dynamic_queue(needs.stream_k, limits)) {
-    const std::uint32_t xcds = device.xcd_count;
-    if (xcds == 0 || (xcds & (xcds - 1)) != 0 || xcds != needs.queue_count) {
-      return Refusal::dynamic_queue;
-    }
-  }
-  return Refusal::none;
-}
-
 /// A refusal in words, with the numbers that `admit` compared.
 [[nodiscard]] inline std::string refusal_text(Refusal refusal, const Needs& needs,
                                               const Limits& limits, const Device& device) {
@@ -126,5 +102,29 @@ inline std::string note_list(Notes notes) {
 }
 
 }  // namespace detail
+
+/// The part of admission that every solution goes through once it applies to the device and the
+/// problem, whether it comes from a library, an engine or a pin.
+[[nodiscard]] inline Refusal admit(const Needs& needs, const Limits& limits, const Device& device) {
+  if ((needs.notes & limits.required) != limits.required ||
+      (needs.notes & detail::excluded_notes(limits)) != Notes::none) {
+    return Refusal::notes;
+  }
+  if (needs.alignment > limits.alignment) return Refusal::alignment;
+  for (const std::uint32_t ceiling : {limits.lds_bytes, device.lds_bytes}) {
+    if (ceiling != 0 && needs.lds_bytes > ceiling) return Refusal::lds;
+  }
+  if (needs.stream_k == StreamK::off && needs.work_items > 0xFFFFFFFFU) {
+    return Refusal::launch_limits;
+  }
+  if (needs.workspace > limits.workspace) return Refusal::workspace;
+  if (detail::uses_dynamic_queue(needs.stream_k, limits)) {
+    const std::uint32_t xcds = device.xcd_count;
+    if (xcds == 0 || (xcds & (xcds - 1)) != 0 || xcds != needs.queue_count) {
+      return Refusal::dynamic_queue;
+    }
+  }
+  return Refusal::none;
+}
 
 KERNSEL_DETAIL_END_NAMESPACE

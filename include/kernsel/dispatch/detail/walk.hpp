@@ -90,7 +90,7 @@ class Walk {
     if (!needs) {
       return fail(Error::literal(ErrorCode::no_solution, "does not apply to this problem"));
     }
-    const Refusal refusal = detail::admit(*needs, limits_, query_.device);
+    const Refusal refusal = kernsel::admit(*needs, limits_, query_.device);
     if (refusal == Refusal::none) return *needs;
     const Error error(ErrorCode::no_solution,
                       refusal_text(refusal, *needs, limits_, query_.device));
