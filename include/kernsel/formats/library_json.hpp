@@ -11,6 +11,7 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 inline constexpr std::string_view json_format_name = "kernsel library";
+inline constexpr std::size_t max_json_bytes = std::size_t{1} << 30U;
 inline constexpr std::array<std::string_view, 3> stream_k_names{"static_grid", "dynamic_queue",
                                                                 "hybrid"};
 
@@ -141,7 +142,15 @@ inline Result<std::string> library_json(const Tree& tree, const Device* device) 
   };
   KERNSEL_TRY(save_parts(tree, SavedAs::readable, device, add));
   if (!parts.empty()) library.push_back({"parts", arena.map(parts)});
-  return JsonWriter::text(arena.map(library));
+  std::string text = JsonWriter::text(arena.map(library));
+
+  // What the reader's limits would refuse is refused now, while the library still exists.
+  Reader in("the JSON form would not open again; keep one device, or write a kernsel file", arena);
+  if (text.size() > max_json_bytes) in.reject("has more than {} bytes", max_json_bytes);
+  std::string_view unread = text;
+  if (in.ok()) parse_json(in, [&] { return std::exchange(unread, {}); });
+  KERNSEL_TRY(in.status());
+  return text;
 }
 
 }  // namespace detail

@@ -7,8 +7,6 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-inline constexpr std::size_t max_json_bytes = std::size_t{1} << 30U;
-
 inline Result<StoredLibrary> open_json(const std::string& path) {
   KERNSEL_ASSIGN(const File file, File::open(path, max_json_bytes));
   std::string piece;
