@@ -1,74 +1,13 @@
 #include <memory>
 
-#include <kernsel/core/detail/file.hpp>
-#include <kernsel/formats/detail/diff_report.hpp>
-#include <kernsel/formats/detail/report_html.hpp>
-#include <kernsel/formats/detail/report_json.hpp>
+#include <kernsel/formats/detail/coverage_report.hpp>
 #include <kernsel/formats/detail/timing_report.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 
-#include "library_argument.hpp"
-#include "problem_files.hpp"
-#include "store_choice.hpp"
+#include "report_output.hpp"
 
 namespace kernsel::tool {
 namespace {
-
-struct ReportOutput {
-  std::string format = "table";
-  std::string page;
-
-  void add_arguments(std::vector<Argument>& arguments) {
-    arguments.push_back({"-o,--html", &page, "Also write a self-contained HTML page to this file"});
-    arguments.push_back({"--format",
-                         &format,
-                         "table is a summary, csv has a row for each problem, and json has all",
-                         false,
-                         {"table", "csv", "json"}});
-  }
-
-  Status show(const detail::Report& report, const std::vector<std::string>& inputs) const {
-    for (const std::string& input : inputs) {
-      if (!same_file(page, input)) continue;
-      return fail(ErrorCode::invalid_value, "{}: the page would replace an input", page);
-    }
-    if (!page.empty()) KERNSEL_TRY(detail::replace_file(page, detail::report_html(report)));
-    if (format != "table") {
-      fmt::print("{}", format == "csv" ? detail::report_csv(report) : detail::report_json(report));
-    } else if (page.empty()) {
-      fmt::print("{}\nAdd -o report.html for a page with plots and every row.\n",
-                 detail::report_text(report));
-    } else {
-      fmt::print("{}\nWrote {}\n", detail::report_text(report), page);
-    }
-    return {};
-  }
-};
-
-/// A page is passed around, so it does not show the folders of the machine that made it.
-std::string file_name(const std::string& path) {
-  const std::filesystem::path whole(path);
-  return path == "-" ? "standard input"
-                     : (whole.has_filename() ? whole : whole.parent_path()).filename().string();
-}
-
-std::string workload_name(const std::vector<std::string>& paths) {
-  const std::string first = file_name(paths.front());
-  return paths.size() == 1 ? first : fmt::format("{} and {} more", first, paths.size() - 1);
-}
-
-std::string selector_name(const std::string& path, const Device& device) {
-  return file_name(path) + (device.architecture.empty() ? "" : " on " + device.name());
-}
-
-Result<Workload<GemmProblem>> workload_for(const Library<GemmProblem>&, const ProblemFiles& files) {
-  return files.gemm_workload();
-}
-
-Result<Workload<AnyProblem>> workload_for(const Library<AnyProblem>& library,
-                                          const ProblemFiles& files) {
-  return files.workload(library.schema());
-}
 
 struct ReportOptions {
   StoreChoice store;
@@ -120,35 +59,6 @@ struct ReportOptions {
   }
 };
 
-struct DiffOptions {
-  LibraryArgument before;
-  LibraryArgument after;
-  ProblemFiles files;
-  ReportOutput output;
-
-  Result<detail::Report> report() {
-    if (after.device.empty()) after.device = before.device;
-    after.borrow = before.borrow;
-    KERNSEL_ASSIGN(const OpenedLibrary old_library, before.open());
-    KERNSEL_ASSIGN(const OpenedLibrary new_library, after.open());
-    if (old_library.index() != new_library.index()) {
-      return fail(ErrorCode::invalid_value, "{} and {} are for different types of problem",
-                  before.path, after.path);
-    }
-    const auto compare = [&](const auto& library) -> Result<detail::Report> {
-      using Same = std::decay_t<decltype(library)>;
-      KERNSEL_ASSIGN(const auto first, before.selector(library));
-      KERNSEL_ASSIGN(const auto second, after.selector(std::get<Same>(new_library)));
-      KERNSEL_ASSIGN(const auto workload, workload_for(library, files));
-      return detail::diff_report(first, second, workload,
-                                 fmt::format("{}: from {} to {}", workload_name(files.paths),
-                                             selector_name(before.path, first.device()),
-                                             selector_name(after.path, second.device())));
-    };
-    return std::visit(compare, old_library);
-  }
-};
-
 }  // namespace
 
 Command report_command() {
@@ -169,8 +79,7 @@ Command report_command() {
   command.arguments[0] = {"SOURCE", &options->store.path,
                           "A library, a results store or a timing table", required};
   for (Argument& argument : command.arguments) {
-    if (argument.names == "--device") {
-      argument.names = "-d,--device";
+    if (argument.names == "-d,--device") {
       argument.help = "The device, such as mi300x or gfx90a:104";
     } else if (!argument.required) {
       argument.help =
@@ -189,32 +98,6 @@ Command report_command() {
     KERNSEL_ASSIGN(const detail::Report report, options->report());
     std::vector<std::string> inputs = options->files.paths;
     inputs.push_back(options->store.path);
-    return options->output.show(report, inputs);
-  };
-  return command;
-}
-
-Command diff_command() {
-  const auto options = std::make_shared<DiffOptions>();
-  Command command{
-      "diff",
-      "Show which picks differ between two libraries or two devices",
-      std::string(problem_files_help) +
-          "\nExamples:\n"
-          "  kernsel diff rocm-6.4/library rocm-7.1/library run.log --device mi300x\n"
-          "  kernsel diff library library run.log --device gfx90a:104 --new-device gfx90a:110",
-      {{"OLD", &options->before.path, "A library", required},
-       {"NEW", &options->after.path, "Another, or the same one to compare devices", required},
-       {"-d,--device", &options->before.device, "The device, such as mi300x or gfx90a:104"},
-       {"--new-device", &options->after.device, "The device for NEW, if it is another"},
-       {"--borrow", &options->before.borrow,
-        "Let a device with no table of its own use the nearest"}}};
-  options->files.add_arguments(command.arguments, "WORKLOAD", required);
-  options->output.add_arguments(command.arguments);
-  command.run = [options]() -> Status {
-    KERNSEL_ASSIGN(const detail::Report report, options->report());
-    std::vector<std::string> inputs = options->files.paths;
-    inputs.insert(inputs.end(), {options->before.path, options->after.path});
     return options->output.show(report, inputs);
   };
   return command;

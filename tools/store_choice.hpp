@@ -58,7 +58,7 @@ struct StoreChoice {
     return {
         {"STORE", &path, "A results store", required},
         {"--problem", &schema, "Only this problem type, such as gemm"},
-        {"--device", &device, "Only this device, such as mi300x or gfx90a:104"},
+        {"-d,--device", &device, "Only this device, such as mi300x or gfx90a:104"},
         {"--cache", &cache_mode, "Only this cache mode", false, {"cold", "warm"}},
         {"--fields", &fields, "Only the problem type with just these fields, if it has changed"},
         {"--engine", &engines,

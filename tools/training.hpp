@@ -30,7 +30,7 @@ struct Training {
     std::vector<Argument> result{
         {"TIMINGS", &paths, "A results store, or a timing table for each device", required},
         {"--kind", &kinds, "The columns that are categories, not sizes"},
-        {"--device", &devices, "The device of each table, or those to take from a store"},
+        {"-d,--device", &devices, "The device of each table, or those to take from a store"},
         {"--keep", &keep, "Ship only the best so many solutions"},
         {"--model",
          &model,
@@ -42,7 +42,7 @@ struct Training {
         {"--threads", &threads, "Default: one for each core"},
     };
     for (Argument& argument : store.arguments()) {
-      if (argument.required || argument.names == "--device") continue;
+      if (argument.required || argument.names == "-d,--device") continue;
       argument.help += " (for a store)";
       result.push_back(std::move(argument));
     }

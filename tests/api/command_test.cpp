@@ -32,15 +32,15 @@ TEST(Api, TheCommandKeepsItsFlags) {
        "-d --device --format -o --output --from --like --git-version --extend --within --list "
        "--layout --type"},
       {"learn",
-       "--kind --device --keep --model --feature --seed --threads --problem --cache --fields "
+       "--kind -d --device --keep --model --feature --seed --threads --problem --cache --fields "
        "--engine --no-locks -o --output --curve --propose --among"},
       {"evaluate",
-       "--kind --device --keep --model --feature --seed --threads --problem --cache --fields "
+       "--kind -d --device --keep --model --feature --seed --threads --problem --cache --fields "
        "--engine --no-locks --hold-out --test --library"},
       {"results list",
-       "--problem --device --cache --fields --engine --no-locks --entries --winners"},
+       "--problem -d --device --cache --fields --engine --no-locks --entries --winners"},
       {"results export",
-       "--problem --device --cache --fields --engine --no-locks -o --output --all"},
+       "--problem -d --device --cache --fields --engine --no-locks -o --output --all"},
       {"results merge", "-o --output --no-locks"},
       {"replay", "--strategy --budget --seeds --first-seed --format"},
       {"policies", "--plugin --overrides --format"},
