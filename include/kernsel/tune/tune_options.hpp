@@ -108,11 +108,12 @@ struct TuneOptions {
     KERNSEL_TRY(require(survey_samples >= 1, "survey_samples", survey_samples, "1 or more"));
     KERNSEL_TRY(require(tie >= 0 && tie < 1, "tie", tie, "0 or more, and below 1"));
     KERNSEL_TRY(require(evaluations() >= 1, "budget.evaluations", evaluations(), "1 or more"));
-    for (const auto& [option, time] : {std::pair{"budget.time", budget.time},
-                                       {"budget.time_per_problem", budget.time_per_problem},
-                                       {"hang_time", hang_time}}) {
-      KERNSEL_TRY(require(time.count() > 0, option, time.count(), "above 0 seconds"));
-    }
+    const auto require_time = [&](std::string_view option, Seconds time) {
+      return require(time.count() > 0, option, time.count(), "above 0 seconds");
+    };
+    KERNSEL_TRY(require_time("budget.time", budget.time));
+    KERNSEL_TRY(require_time("budget.time_per_problem", budget.time_per_problem));
+    KERNSEL_TRY(require_time("hang_time", hang_time));
     return require(static_cast<bool>(compare), "compare", "empty", "set");
   }
 };
