@@ -75,9 +75,18 @@ Status survive_bad_kernels() {
   return fail(ErrorCode::runtime, "{} of the 4 bad kernels failed", failures);
 }
 
+__global__ void spin(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}
+
+/// Whether a batch waits behind a few milliseconds of other work, so that all of it is queued
+/// before it starts. Otherwise a short kernel's time is that of the host's launch.
+enum class Queued : std::uint8_t { as_launched, ahead };
+
 /// Owes nothing to the tuner: 100 launches of each solution between two plain events.
 Result<Times> time_long_batches(Runtime& runtime, const products::Engine& tiled, const Product& p,
-                                int launches) {
+                                int launches, Queued queued = Queued::as_launched) {
   KERNSEL_ASSIGN(const OwnedStream stream, runtime.create_stream());
   std::vector<float> values(std::max(p.m, p.n) * p.k);
   for (float& value : values) value = 2.0F * std::rand() / static_cast<float>(RAND_MAX) - 1;
@@ -98,6 +107,8 @@ Result<Times> time_long_batches(Runtime& runtime, const products::Engine& tiled,
     const auto needs = tiled.needs(p, runtime.device(), space[index]);
     if (!needs || kernsel::admit(*needs, {}, runtime.device()) != Refusal::none) continue;
     KERNSEL_ASSIGN(const auto launch, tiled.prepare(runtime.device(), space[index]));
+    if (const hipStream_t queue = stream.get(); queued == Queued::ahead)
+      spin<<<1, 1, 0, queue>>>(8'000'000);
     KERNSEL_TRY(hip_status(hipEventRecord(start, stream.get()), "hipEventRecord"));
     for (int i = 0; i < launches; ++i) KERNSEL_TRY(launch(p, args, stream, {}));
     KERNSEL_TRY(hip_status(hipEventRecord(stop, stream.get()), "hipEventRecord"));
@@ -134,10 +145,15 @@ Status compare_race(const SharedRuntime& runtime, const Product& p) {
   // Loading the code is charged to neither side.
   KERNSEL_TRY(time_long_batches(*runtime, engines[0], p, 1));
   auto start = Clock::now();
-  KERNSEL_ASSIGN(const Times truth, time_long_batches(*runtime, engines[0], p, 100));
+  KERNSEL_ASSIGN(const Times baseline, time_long_batches(*runtime, engines[0], p, 100));
   const double baseline_seconds = seconds_since(start);
-  double best_us = truth.begin()->second;
-  for (const auto& each : truth) best_us = std::min(best_us, each.second);
+  KERNSEL_ASSIGN(const Times truth, time_long_batches(*runtime, engines[0], p, 100, Queued::ahead));
+  const auto fastest = [](const Times& times) {
+    return std::min_element(times.begin(), times.end(),
+                            [](auto& a, auto& b) { return a.second < b.second; })
+        ->first;
+  };
+  const double best_us = truth.at(fastest(truth));
 
   TuneOptions options;
   options.budget.evaluations = Budget::every_solution;
@@ -170,6 +186,8 @@ Status compare_race(const SharedRuntime& runtime, const Product& p) {
   fmt::print("{} x {} x {}: {} candidates, best {:.2f} us\n", p.m, p.n, p.k, truth.size(), best_us);
   fmt::print("  100 launches of each {:.2f} s; race {:.3f} s (median), {:.1f} times faster\n",
              baseline_seconds, race_seconds, baseline_seconds / race_seconds);
+  fmt::print("  the winner of those launches is {:.2f}% behind\n",
+             100 * (truth.at(fastest(baseline)) / best_us - 1));
   fmt::print("  worst winner {:.2f}% behind; {} won {} of {}, and won or tied {}\n",
              100 * (worst - 1), usual->first, usual->second, runs, steady);
   print_agreement("timed", races, Outcome::timed, truth);
