@@ -75,11 +75,6 @@ Status survive_bad_kernels() {
   return fail(ErrorCode::runtime, "{} of the 4 bad kernels failed", failures);
 }
 
-__global__ void spin(long long cycles) {
-  for (const long long start = clock64(); clock64() - start < cycles;) {
-  }
-}
-
 /// Whether a batch waits behind a few milliseconds of other work, so that all of it is queued
 /// before it starts. Otherwise a short kernel's time is that of the host's launch.
 enum class Queued : std::uint8_t { as_launched, ahead };
