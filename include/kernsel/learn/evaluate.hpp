@@ -134,7 +134,7 @@ inline Status check_same_fields(const Schema& a, const Schema& b, std::string_vi
     const std::vector<std::string>& hold_out = {}) {
   namespace learning = detail::learning;
   constexpr std::size_t drawn_folds = 5;
-  constexpr std::size_t most_folds = 100;
+  constexpr std::size_t max_folds = 100;
   KERNSEL_ASSIGN(learning::Samples samples, learning::samples_of(table));
   KERNSEL_TRY(learning::check_options(table.schema, options));
   std::vector<std::size_t> family;
@@ -156,9 +156,9 @@ inline Status check_same_fields(const Schema& a, const Schema& b, std::string_vi
                 detail::join(hold_out, " and "));
   }
   if (folds.size() < 2) return fail(ErrorCode::invalid_value, "too few rows: there is one problem");
-  if (folds.size() > most_folds) {
+  if (folds.size() > max_folds) {
     return fail(ErrorCode::invalid_value, "the table has {} folds, and may have {}", folds.size(),
-                most_folds);
+                max_folds);
   }
   learning::Evaluator evaluator;
   for (const std::uint32_t fold : folds) {

@@ -22,12 +22,12 @@ namespace detail::learning {
 inline constexpr std::size_t fewest_problems = 4;
 
 inline Status check_options(const Schema& schema, const LearnOptions& options) {
-  constexpr std::size_t most_formulas = 32;
+  constexpr std::size_t max_formulas = 32;
   if (options.keep == std::size_t{0})
     return fail(ErrorCode::invalid_value, "keep must be 1 or more");
-  if (options.features.size() > most_formulas) {
+  if (options.features.size() > max_formulas) {
     return fail(ErrorCode::invalid_value, "there are {} features of your own, and may be {}",
-                options.features.size(), most_formulas);
+                options.features.size(), max_formulas);
   }
   for (const std::string& formula : options.features) {
     KERNSEL_TRY(Formula::parse(formula, any_problem_type(schema)));

@@ -44,14 +44,14 @@ class Pruner {
 
   /// False when no further solution would help any problem.
   bool grow() {
-    constexpr int most_exchanges = 8;
+    constexpr int max_exchanges = 8;
     // On few problems, a small gain is more likely chance than a better set.
     const double least_gain = 0.06 * std::sqrt(static_cast<double>(leaders_.size()));
     const Move addition = best_move(false);
     if (addition.gain <= 0) return false;
     kept_.push_back(addition.solution);
     find_leaders();
-    for (int round = 0; round < most_exchanges; ++round) {
+    for (int round = 0; round < max_exchanges; ++round) {
       const Move exchange = best_move(true);
       if (exchange.gain < least_gain) break;
       kept_[exchange.slot] = exchange.solution;

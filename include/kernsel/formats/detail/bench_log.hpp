@@ -176,11 +176,11 @@ class BenchReader {
 
  private:
   static constexpr std::size_t longest_kept = 4096;
-  static constexpr std::size_t most_kept = 4096;
+  static constexpr std::size_t max_kept = 4096;
 
   const BenchCall& tail_of(std::string_view text) {
     if (const auto known = tails_.find(text); known != tails_.end()) return known->second;
-    if (tails_.size() == most_kept) tails_.clear();
+    if (tails_.size() == max_kept) tails_.clear();
     BenchCall& tail = tails_.emplace(text, BenchCall(false)).first->second;
     tail.read(text);
     return tail;

@@ -218,9 +218,9 @@ class CoverageReporter {
   }
 
   [[nodiscard]] ReportPlot map(const std::vector<std::size_t>& axes) const {
-    constexpr std::size_t most_points = 3000;
+    constexpr std::size_t max_points = 3000;
     std::vector<PlotSeries> all = standings();
-    for (std::size_t i = 0; i < rows_.size() && i < most_points; ++i) {
+    for (std::size_t i = 0; i < rows_.size() && i < max_points; ++i) {
       const Covered& row = rows_[i];
       const auto size = [&](std::size_t axis) {
         return static_cast<double>(row.problem.values[axes[axis]]);
@@ -231,8 +231,8 @@ class CoverageReporter {
            2.5 + 7 * std::sqrt(share_of(row.work, rows_[0].work))});
     }
     return {"Where the problems lie",
-            rows_.size() > most_points ? fmt::format("The heaviest {}.", most_points)
-                                       : "A larger dot is more work.",
+            rows_.size() > max_points ? fmt::format("The heaviest {}.", max_points)
+                                      : "A larger dot is more work.",
             plot_html(
                 {schema_.fields[axes[0]].name, PlotScale::logarithmic},
                 {axes.size() > 1 ? schema_.fields[axes[1]].name : "calls", PlotScale::logarithmic},

@@ -85,9 +85,9 @@ inline std::string cell_html(const ReportCell& cell) {
 }
 
 inline std::string table_html(const ReportTable& table) {
-  constexpr std::size_t most_rows = 3000;
-  constexpr std::size_t most_without_filter = 15;
-  const std::size_t count = std::min(table.rows.size(), most_rows);
+  constexpr std::size_t max_rows = 3000;
+  constexpr std::size_t max_without_filter = 15;
+  const std::size_t count = std::min(table.rows.size(), max_rows);
   std::string html =
       fmt::format(R"(<section id="{}"><h2>{}</h2><p class="note">{})", html_text(table.key),
                   html_text(table.title), html_text(table.note));
@@ -97,7 +97,7 @@ inline std::string table_html(const ReportTable& table) {
                         table.rows.size());
   }
   html += "</p>";
-  if (count > most_without_filter) {
+  if (count > max_without_filter) {
     html += R"(<input type="search" placeholder="Filter" aria-label="Filter the rows">)";
   }
   html += R"(<div class="rows"><table><thead><tr>)";

@@ -66,7 +66,7 @@ class TimingReporter {
 
   /// One map for each of the commonest kinds.
   void add_maps(const std::vector<std::size_t>& axes, std::vector<ReportPlot>& plots) const {
-    constexpr std::size_t most_maps = 6;
+    constexpr std::size_t max_maps = 6;
     std::map<std::string, std::vector<Entry>> by_kind;
     const std::vector<std::size_t> kinds = varying_kinds();
     for (const auto& entries : timed_) {
@@ -81,21 +81,21 @@ class TimingReporter {
     std::vector<std::pair<std::string, std::vector<Entry>>> groups(by_kind.begin(), by_kind.end());
     std::stable_sort(groups.begin(), groups.end(),
                      [](auto& a, auto& b) { return a.second.size() > b.second.size(); });
-    for (std::size_t i = 0; i < groups.size() && i < most_maps; ++i) {
+    for (std::size_t i = 0; i < groups.size() && i < max_maps; ++i) {
       std::string note = counted(groups[i].second.size(), "problem") +
                          ". Where several share a spot, it shows their commonest winner.";
-      if (groups.size() > most_maps) note += fmt::format(" Kind {} of {}.", i + 1, groups.size());
+      if (groups.size() > max_maps) note += fmt::format(" Kind {} of {}.", i + 1, groups.size());
       plots.push_back({"Winners" + groups[i].first, note, map_html(axes, groups[i].second)});
     }
   }
 
   [[nodiscard]] ReportPlot loss_plot(const std::vector<PruningStep>& curve) const {
-    constexpr std::size_t most_points = 400;
+    constexpr std::size_t max_points = 400;
     std::vector<PlotSeries> all;
     for (std::size_t count = 1; count <= curve.size() && count <= 16; count *= 2) {
       const std::vector<double> scores = sorted_scores(curve[count - 1].solutions);
       all.push_back({counted(count, "solution"), plot_colours[all.size()]});
-      const std::size_t points = std::clamp<std::size_t>(scores.size(), 2, most_points);
+      const std::size_t points = std::clamp<std::size_t>(scores.size(), 2, max_points);
       for (std::size_t i = 0; i < points; ++i) {
         all.back().points.push_back({static_cast<double>(i) / static_cast<double>(points - 1),
                                      scores[i * (scores.size() - 1) / (points - 1)]});

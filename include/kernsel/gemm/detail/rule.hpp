@@ -63,7 +63,7 @@ inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m, std::uint32_t ti
 
 /// Empty if the partial results would pass 128 MiB, which no workspace limit permits.
 inline std::optional<std::uint64_t> gemm_workspace(const GemmKernel& kernel, GemmKey gemm) {
-  constexpr std::uint64_t most_partial_bytes = std::uint64_t{128} << 20U;
+  constexpr std::uint64_t max_partial_bytes = std::uint64_t{128} << 20U;
   const std::uint64_t split = gemm.split_k() != 0 ? gemm.split_k() : kernel.split_k;
   const bool has_bias_gradient = gemm.gradient() && gemm.bias_type() != DataType::none;
   if (split <= 1 && !has_bias_gradient) return 0;
@@ -72,7 +72,7 @@ inline std::optional<std::uint64_t> gemm_workspace(const GemmKernel& kernel, Gem
   const std::uint64_t element_bytes = splits * kernel.workspace_per_element;
   const std::uint64_t elements = saturating_product(gemm.m(), gemm.n(), gemm.batch());
   std::uint64_t bytes = saturating_product(elements, element_bytes);
-  if (bytes > most_partial_bytes) return std::nullopt;
+  if (bytes > max_partial_bytes) return std::nullopt;
   if (kernel.workspace_count == WorkspaceCount::whole_tiles) {
     bytes = saturating_product(tiles_over(gemm.m(), kernel.tile_m), std::max(kernel.tile_m, 1U),
                                tiles_over(gemm.n(), kernel.tile_n), std::max(kernel.tile_n, 1U),

@@ -132,9 +132,9 @@ inline std::vector<NodeSpec> model_specs(const Samples& measured, const Samples&
 /// that each learns from the others.
 inline NodeSpec device_spec(const Samples& measured, const Samples& trusted, const Fit& fit,
                             Model model) {
-  constexpr std::size_t most_ranked = 16;
+  constexpr std::size_t max_ranked = 16;
   std::vector<NodeSpec> specs = model_specs(measured, trusted, fit, model);
-  specs.insert(specs.begin(), tables_by_kind(measured.only(fit.kept), most_ranked, nodes::exact));
+  specs.insert(specs.begin(), tables_by_kind(measured.only(fit.kept), max_ranked, nodes::exact));
   return nodes::in_order(specs);
 }
 

@@ -53,7 +53,7 @@ inline Status add_features(FeatureTable& table, const std::vector<Feature>& feat
 /// each size.
 inline std::vector<Feature> simple_features(const Samples& samples,
                                             const std::vector<std::string>& formulas) {
-  constexpr std::size_t most_flags = 12;
+  constexpr std::size_t max_flags = 12;
   std::vector<Feature> features;
   features.reserve(formulas.size());
   for (const std::string& formula : formulas) features.push_back({Feature::Form::formula, formula});
@@ -63,7 +63,7 @@ inline std::vector<Feature> simple_features(const Samples& samples,
     const std::string& kind = samples.schema.fields[position].name;
     std::set<std::int64_t> values;
     for (const Sample& sample : samples.rows) values.insert(sample.problem.values[position]);
-    if (values.size() > most_flags) {
+    if (values.size() > max_flags) {
       features.push_back({Feature::Form::log, kind});
       continue;
     }
@@ -77,11 +77,11 @@ inline std::vector<Feature> simple_features(const Samples& samples,
 }
 
 inline std::vector<Feature> pair_features(const std::vector<Feature>& simple) {
-  constexpr std::size_t most_paired = 20;
+  constexpr std::size_t max_paired = 20;
   std::vector<std::string> sizes;
   std::vector<Feature> pairs;
   for (const Feature& feature : simple) {
-    if (feature.form != Feature::Form::log || sizes.size() == most_paired) continue;
+    if (feature.form != Feature::Form::log || sizes.size() == max_paired) continue;
     for (const std::string& earlier : sizes) {
       pairs.push_back({Feature::Form::product, earlier, feature.field});
       pairs.push_back({Feature::Form::ratio, earlier, feature.field});

@@ -35,7 +35,7 @@ inline Result<Fit> fit(const Samples& measured, const Samples& trusted,
                        const std::vector<Model>& models, const LearnOptions& options) {
   // Scoring thousands of solutions would be slow, and a few dozen hold nearly all of the gain.
   constexpr std::size_t usually_scored = 32;
-  constexpr std::size_t most_scored = 96;
+  constexpr std::size_t max_scored = 96;
   constexpr double enough_quality = 0.998;
   constexpr std::size_t forest_bytes = 340'000;
 
@@ -50,7 +50,7 @@ inline Result<Fit> fit(const Samples& measured, const Samples& trusted,
   result.scored =
       result.kept.size() <= usually_scored
           ? result.kept
-          : best_solutions(trusted.only(result.kept), usually_scored, most_scored, enough_quality);
+          : best_solutions(trusted.only(result.kept), usually_scored, max_scored, enough_quality);
   const Targets targets(trusted, result.scored);
   Draws draws(options.seed);
   Draws network_draws(draws.next());

@@ -50,10 +50,10 @@ class Neighbours {
 
   /// Nearest first. A measured problem finds itself.
   [[nodiscard]] std::vector<Found> nearest(const AnyProblem& problem, std::size_t count) const {
-    constexpr std::size_t most_visits = 512;
+    constexpr std::size_t max_visits = 512;
     const auto tree = trees_.find(kind_of(problem));
     if (tree == trees_.end()) return {};
-    Probe probe{point_of(problem), count, most_visits, {}};
+    Probe probe{point_of(problem), count, max_visits, {}};
     visit(tree->second.data(), tree->second.data() + tree->second.size(), probe);
     return std::move(probe.found);
   }

@@ -111,7 +111,7 @@ class Booster {
 
   void fit_leaf(Span<std::uint32_t> rows, std::uint8_t* leaf) {
     constexpr float prior_weight = 0.3F;
-    constexpr float most_steps = 127;
+    constexpr float max_steps = 127;
     const std::size_t outputs = base_.size();
     sums_.assign(outputs, {0, prior_weight});
     for (const std::uint32_t row : rows) {
@@ -123,7 +123,7 @@ class Booster {
     }
     for (std::size_t output = 0; output < outputs; ++output) {
       const float wanted = rate_ * sums_[output].error / sums_[output].weight / step_;
-      const long steps = std::lround(std::clamp(wanted, -most_steps, most_steps));
+      const long steps = std::lround(std::clamp(wanted, -max_steps, max_steps));
       leaf[output] = static_cast<std::uint8_t>(steps + ForestWeights::leaf_zero);
     }
     for (const std::uint32_t row : rows) {

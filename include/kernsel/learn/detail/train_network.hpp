@@ -107,7 +107,7 @@ inline NetworkWeights train_network(Span<Column> columns, const Targets& targets
   constexpr Eigen::Index width = 48;
   constexpr std::size_t batch = 64;
   constexpr std::size_t epochs = 100;
-  constexpr std::size_t most_steps = 10000;
+  constexpr std::size_t max_steps = 10000;
   constexpr float peak_rate = 0.01F;
   constexpr float warm_up_steps = 50;
 
@@ -120,7 +120,7 @@ inline NetworkWeights train_network(Span<Column> columns, const Targets& targets
   dense.set_bias(targets.means());
 
   const std::size_t fewest_steps = std::min<std::size_t>(300, 60 + 2 * targets.rows());
-  const std::size_t steps = std::clamp(epochs * targets.rows() / batch, fewest_steps, most_steps);
+  const std::size_t steps = std::clamp(epochs * targets.rows() / batch, fewest_steps, max_steps);
   std::vector<std::size_t> rows(batch);
   std::vector<Targets::Pull> pulls(targets.outputs());
   Eigen::MatrixXf x(inputs.rows(), static_cast<Eigen::Index>(batch));

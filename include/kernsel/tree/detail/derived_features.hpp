@@ -79,7 +79,7 @@ class DerivedFeatures {
 
   /// Writes `size()` values.
   void evaluate(const std::uint64_t* key, std::int16_t* values) const {
-    constexpr std::uint64_t most_aligned = 256;
+    constexpr std::uint64_t max_aligned = 256;
     std::array<int, Schema::max_fields> logs;
     for (std::size_t i = 0; i < logged_.size(); ++i) {
       const auto size = static_cast<float>(logged_[i].read(key));
@@ -89,7 +89,7 @@ class DerivedFeatures {
       values[sum.output] = static_cast<std::int16_t>(logs[sum.first] + sum.sign * logs[sum.second]);
     }
     for (const Test& test : alignments_) {
-      const std::uint64_t bits = static_cast<std::uint64_t>(test.slot.read(key)) | most_aligned;
+      const std::uint64_t bits = static_cast<std::uint64_t>(test.slot.read(key)) | max_aligned;
       values[test.output] = static_cast<std::int16_t>(__builtin_ctzll(bits) * Feature::unit);
     }
     for (const Test& test : equalities_) {

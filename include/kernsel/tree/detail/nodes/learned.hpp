@@ -52,8 +52,8 @@ class LearnedNode : public Node {
     const double excess = measured_.excess(search.key());
     const float trust = excess > 1 ? static_cast<float>(1 / (1 + std::log2(excess))) : 1;
     return offer_by_score(search, solutions_, scores.data(), [&](std::size_t, float score) {
-      constexpr float most_confident = 0.99F;  // Only a measurement is certain.
-      return Evidence{-score, trust * std::clamp(score, 0.0F, most_confident), Origin::model,
+      constexpr float max_confidence = 0.99F;  // Only a measurement is certain.
+      return Evidence{-score, trust * std::clamp(score, 0.0F, max_confidence), Origin::model,
                       excess > 1};
     });
   }
