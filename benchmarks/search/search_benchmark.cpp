@@ -45,12 +45,12 @@ double time_suggestions(std::size_t axes, int values, std::size_t budget) {
 Status time_store(const std::string& folder) {
   constexpr int problems = 100;
   constexpr int solutions = 200;
-  const ResultsScope scope{{"copy", {{"length"}}}, {"gfx90a", 104}, CacheMode::cold, {{"e", "1"}}};
+  const ResultsScope scope{{"copy", {{"length"}}}, {"gfx90a", 104}, CacheMode::cold, {{"e", 1}}};
   KERNSEL_ASSIGN(ResultsStore part, ResultsStore::open(folder + "/part.db"));
   KERNSEL_ASSIGN(ResultsStore merged, ResultsStore::open(folder + "/merged.db"));
   const double start = thread_ms();
   for (int i = 0; i < problems * solutions; ++i) {
-    Measurement entry{fmt::format("e[setting={}]", i % solutions), "1"};
+    Measurement entry{fmt::format("e[setting={}]", i % solutions), 1};
     entry.time_us = 1 + i;
     KERNSEL_TRY(part.record(scope, {{i / solutions}}, entry));
   }
