@@ -1,6 +1,6 @@
 """Compiles each public header with nothing but what it includes. usage: compile_headers.py COMPILER [FLAG...]
 
-A header is public unless it lies in a folder named detail. Those that a shipped application needs are compiled
+A header is public if docs/api.md names it. Those that a shipped application needs are compiled
 without exceptions. To save time, one file holds a chain of headers, each of which includes the one before it anyway.
 """
 import functools
@@ -20,8 +20,8 @@ def included_by(header: str) -> frozenset[str]:
 
 
 def chains():
-    left = sorted((str(header.relative_to(HEADERS)) for header in HEADERS.rglob("*.hpp") if "detail" not in header.relative_to(HEADERS).parts),
-                  key=lambda header: (-len(included_by(header)), header))
+    named = re.findall(r"(\w+/\w+\.hpp)", (HEADERS.parents[1] / "docs/api.md").read_text())
+    left = sorted({name.removeprefix("kernsel/") for name in named}, key=lambda header: (-len(included_by(header)), header))
     while left:
         chain = [left[0]]
         for header in left:
