@@ -45,7 +45,7 @@ double time_suggestions(std::size_t axes, int values, std::size_t budget) {
 Status time_store(const std::string& folder) {
   constexpr int problems = 100;
   constexpr int solutions = 200;
-  const ResultsScope scope{{"copy", {{"length"}}}, {"gfx90a", 104}, CacheMode::cold, {{"e", 1}}};
+  const ResultsScope scope{{"copy", {{"length"}}}, {"gfx90a", 104}, CacheMode::warm, {{"e", 1}}};
   KERNSEL_ASSIGN(ResultsStore part, ResultsStore::open(folder + "/part.db"));
   KERNSEL_ASSIGN(ResultsStore merged, ResultsStore::open(folder + "/merged.db"));
   const double start = thread_ms();
