@@ -27,7 +27,7 @@ kernsel::Status run(hipblasLtHandle_t handle, const char* library_path, const ch
   int passed_over = 0;
   for (const auto& row : rows) {
     const auto matmul = Matmul::of(row.request.problem);
-    auto result = heuristic.find_best_solution(row.request);
+    auto result = heuristic.select(row.request);
     if (!result && result.error().code() != ErrorCode::no_solution) return fail(result.error());
     if (!result || !matmul) {
       ++passed_over;
