@@ -9,7 +9,7 @@ namespace detail {
 class ModelSearch {
  public:
   explicit ModelSearch(const Search& search)
-      : random_(search.seed()), pool_(search.space(), random_.bits()), model_(search.space()) {}
+      : random_(search.seed()), pool_(search.space(), random_.next()), model_(search.space()) {}
 
   std::optional<Point> next(const Search& search) {
     if (stuck_at_ != search.evaluations().size()) {

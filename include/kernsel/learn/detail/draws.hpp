@@ -5,22 +5,14 @@
 #include <utility>
 #include <vector>
 
-#include <kernsel/core/version.hpp>
+#include <kernsel/core/detail/split_mix.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {
 
-/// SplitMix64. Unlike the standard distributions, it draws the same numbers everywhere.
-class Draws {
+class Draws : public SplitMix {
  public:
-  explicit Draws(std::uint64_t seed) : state_(seed) {}
-
-  std::uint64_t next() {
-    std::uint64_t bits = state_ += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 30U) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ bits >> 27U) * 0x94D049BB133111EBU;
-    return bits ^ bits >> 31U;
-  }
+  using SplitMix::SplitMix;
 
   std::size_t below(std::size_t bound) { return next() % bound; }
 
@@ -31,9 +23,6 @@ class Draws {
   void shuffle(std::vector<T>& values) {
     for (std::size_t i = values.size(); i > 1; --i) std::swap(values[i - 1], values[below(i)]);
   }
-
- private:
-  std::uint64_t state_;
 };
 
 }  // namespace detail::learning

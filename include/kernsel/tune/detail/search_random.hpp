@@ -2,29 +2,19 @@
 
 #include <optional>
 
+#include <kernsel/core/detail/split_mix.hpp>
 #include <kernsel/tune/search_space.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// SplitMix64. Unlike <random>'s distributions, it draws the same numbers on every platform.
-class SearchRandom {
+class SearchRandom : public SplitMix {
  public:
-  explicit SearchRandom(std::uint64_t seed) : state_(mixed(seed)) {}
+  explicit SearchRandom(std::uint64_t seed) : SplitMix(mixed(seed)) {}
 
-  static std::uint64_t mixed(std::uint64_t bits) {
-    bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EBU;
-    return bits ^ (bits >> 31U);
-  }
-
-  std::uint64_t bits() { return mixed(state_ += 0x9E3779B97F4A7C15U); }
   std::uint32_t below(std::size_t count) {
-    return static_cast<std::uint32_t>(((bits() >> 32U) * count) >> 32U);
+    return static_cast<std::uint32_t>(((next() >> 32U) * count) >> 32U);
   }
-
- private:
-  std::uint64_t state_;
 };
 
 /// Visits every combination of a space once, in random order and constant memory. An uncountable
@@ -32,7 +22,7 @@ class SearchRandom {
 class Shuffle {
  public:
   Shuffle(const SearchSpace& space, std::uint64_t seed)
-      : random_(seed), key_(random_.bits()), count_(space.combinations()) {
+      : random_(seed), key_(random_.next()), count_(space.combinations()) {
     while (half_bits_ < 32 && (count_ >> (2 * half_bits_)) != 0) ++half_bits_;
   }
 
