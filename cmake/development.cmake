@@ -29,7 +29,8 @@ function(kernsel_add_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   kernsel_add_program(${name}_tests SOURCES ${sources}
                       LINKS GTest::gmock GTest::gtest_main ${arg_LINKS})
-  target_include_directories(${name}_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_include_directories(${name}_tests PRIVATE "${PROJECT_SOURCE_DIR}/tests"
+                                                   "${PROJECT_SOURCE_DIR}/tools")
   target_compile_definitions(${name}_tests PRIVATE
     KERNSEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KERNSEL_SHARED_DIR="${KERNSEL_SHARED_DIR}")
   set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

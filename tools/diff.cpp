@@ -1,8 +1,7 @@
 #include <memory>
 
-#include <kernsel/formats/detail/diff_report.hpp>
-
 #include "report_output.hpp"
+#include "reports/diff_report.hpp"
 
 namespace kernsel::tool {
 namespace {

@@ -1,4 +1,4 @@
-#include <kernsel/formats/workload_text.hpp>
+#include <kernsel/workload/workload_text.hpp>
 
 #include "library_argument.hpp"
 #include "output.hpp"

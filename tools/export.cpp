@@ -3,8 +3,8 @@
 #include <memory>
 
 #include <kernsel/core/detail/file.hpp>
-#include <kernsel/formats/detail/tuning_export.hpp>
 
+#include "exports/tuning_export.hpp"
 #include "library_argument.hpp"
 #include "output.hpp"
 #include "problem_files.hpp"

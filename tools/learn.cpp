@@ -1,6 +1,6 @@
-#include <kernsel/formats/problem_list.hpp>
 #include <kernsel/learn/propose.hpp>
 #include <kernsel/tree/library_file.hpp>
+#include <kernsel/workload/problem_list.hpp>
 
 #include "training.hpp"
 

@@ -1,6 +1,6 @@
 #include "library_argument.hpp"
 
-#include <kernsel/formats/read_library.hpp>
+#include <kernsel/tensile/read_library.hpp>
 
 #include "output.hpp"
 

@@ -1,6 +1,6 @@
 #include "problem_files.hpp"
 
-#include <kernsel/formats/workload.hpp>
+#include <kernsel/workload/workload.hpp>
 
 #include "output.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kernsel/formats/workload_row.hpp>
+#include <kernsel/workload/workload_row.hpp>
 
 #include "command.hpp"
 

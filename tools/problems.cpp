@@ -1,6 +1,6 @@
 #include <memory>
 
-#include <kernsel/formats/workload_text.hpp>
+#include <kernsel/workload/workload_text.hpp>
 
 #include "problem_files.hpp"
 

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include <kernsel/formats/recorded_space_csv.hpp>
-#include <kernsel/tune/model_search.hpp>
-#include <kernsel/tune/strategies.hpp>
+#include <kernsel/search/model_search.hpp>
+#include <kernsel/search/strategies.hpp>
 
 #include "command.hpp"
 

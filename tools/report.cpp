@@ -1,10 +1,10 @@
 #include <memory>
 
-#include <kernsel/formats/detail/coverage_report.hpp>
-#include <kernsel/formats/detail/timing_report.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 
 #include "report_output.hpp"
+#include "reports/coverage_report.hpp"
+#include "reports/timing_report.hpp"
 
 namespace kernsel::tool {
 namespace {

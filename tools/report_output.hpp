@@ -1,11 +1,11 @@
 #pragma once
 
 #include <kernsel/core/detail/file.hpp>
-#include <kernsel/formats/detail/report_html.hpp>
-#include <kernsel/formats/detail/report_json.hpp>
 
 #include "library_argument.hpp"
 #include "problem_files.hpp"
+#include "reports/report_html.hpp"
+#include "reports/report_json.hpp"
 #include "store_choice.hpp"
 
 // What `report` and `diff` share.

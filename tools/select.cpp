@@ -1,5 +1,5 @@
 #include <kernsel/formats/detail/json_text.hpp>
-#include <kernsel/formats/workload_text.hpp>
+#include <kernsel/workload/workload_text.hpp>
 
 #include "output.hpp"
 #include "problem_flags.hpp"

@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include <kernsel/core/named_device.hpp>
-#include <kernsel/tune/results_store.hpp>
+#include <kernsel/results/results_store.hpp>
 
 #include "command.hpp"
 

@@ -3,8 +3,8 @@
 #include <ctime>
 #include <filesystem>
 
-#include <kernsel/tune/model_search.hpp>
-#include <kernsel/tune/results_store.hpp>
+#include <kernsel/results/results_store.hpp>
+#include <kernsel/search/model_search.hpp>
 
 namespace {
 

@@ -5,7 +5,7 @@
 
 #include <kernsel/core/problem.hpp>
 #include <kernsel/knobs/engine.hpp>
-#include <kernsel/tune/scratch.hpp>
+#include <kernsel/measure/scratch.hpp>
 
 namespace products {
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <map>
 
+#include <kernsel/measure/hip_compare.hpp>
 #include <kernsel/runtime/hip.hpp>
-#include <kernsel/tune/hip_compare.hpp>
 #include <kernsel/tune/tuner.hpp>
 
 #include "products.hpp"

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 
 #include <kernsel/formats/timing_table_csv.hpp>
-#include <kernsel/formats/workload.hpp>
+#include <kernsel/workload/workload.hpp>
 
 namespace {
 

@@ -6,8 +6,8 @@
 //
 // Its kernel runs on the CPU, so that it works anywhere.
 
+#include <kernsel/cluster/mpi.hpp>
 #include <kernsel/runtime/host.hpp>
-#include <kernsel/tune/mpi.hpp>
 
 namespace {
 

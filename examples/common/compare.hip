@@ -1,4 +1,4 @@
-#include <kernsel/tune/hip_compare.hpp>
+#include <kernsel/measure/hip_compare.hpp>
 
 namespace gpu {
 

@@ -3,10 +3,10 @@
 
 #include <cstdio>
 
-#include <kernsel/formats/workload.hpp>
-#include <kernsel/gemm/data_type.hpp>
+#include <kernsel/core/data_type.hpp>
 #include <kernsel/runtime/hip.hpp>
 #include <kernsel/tune/tuner.hpp>
+#include <kernsel/workload/workload.hpp>
 
 #include "data_type.hpp"
 #include "exit_status.hpp"

@@ -3,10 +3,10 @@
 
 #include <cstdio>
 
-#include <kernsel/formats/problem_list.hpp>
-#include <kernsel/formats/read_library.hpp>
-#include <kernsel/formats/workload_text.hpp>
 #include <kernsel/runtime/hip_device.hpp>
+#include <kernsel/tensile/read_library.hpp>
+#include <kernsel/workload/problem_list.hpp>
+#include <kernsel/workload/workload_text.hpp>
 
 #include "kernsel_heuristic.hpp"
 #include "matmul.hpp"

@@ -1,7 +1,7 @@
 #include <array>
 #include <cstdint>
 
-#include <kernsel/tree/detail/derived_features.hpp>
+#include <kernsel/model/detail/derived_features.hpp>
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace kernsel::detail;

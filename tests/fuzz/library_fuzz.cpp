@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include <kernsel/formats/read_library.hpp>
+#include <kernsel/tensile/read_library.hpp>
 #include <kernsel/tree/selector.hpp>
 
 // One target for three parsers, told apart by the first byte: the JSON form, a `.dat` file, and a

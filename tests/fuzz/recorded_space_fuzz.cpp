@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include <kernsel/formats/recorded_space_csv.hpp>
-#include <kernsel/tune/model_search.hpp>
+#include <kernsel/search/model_search.hpp>
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include <kernsel/tune/results_store.hpp>
+#include <kernsel/results/results_store.hpp>
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace kernsel;

@@ -1,8 +1,9 @@
 #include <cstdlib>
 
-#include <kernsel/formats/detail/tuning_files.hpp>
-#include <kernsel/formats/workload.hpp>
-#include <kernsel/formats/workload_text.hpp>
+#include <kernsel/workload/workload.hpp>
+#include <kernsel/workload/workload_text.hpp>
+
+#include "exports/tuning_files.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace kernsel;

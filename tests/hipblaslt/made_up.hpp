@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kernsel/formats/read_library.hpp>
+#include <kernsel/tensile/read_library.hpp>
 #include <kernsel/tree/testing.hpp>
 
 #include "support/files.hpp"

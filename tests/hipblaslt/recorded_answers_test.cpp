@@ -1,4 +1,4 @@
-#include <kernsel/formats/problem_list.hpp>
+#include <kernsel/workload/problem_list.hpp>
 
 #include "made_up.hpp"
 

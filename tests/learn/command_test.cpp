@@ -1,7 +1,7 @@
-#include <kernsel/formats/problem_list.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
+#include <kernsel/results/results_store.hpp>
 #include <kernsel/tree/library_file.hpp>
-#include <kernsel/tune/results_store.hpp>
+#include <kernsel/workload/problem_list.hpp>
 
 #include "learn/helpers.hpp"
 #include "support/tool.hpp"

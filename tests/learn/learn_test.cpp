@@ -1,5 +1,5 @@
+#include <kernsel/results/results_store.hpp>
 #include <kernsel/tree/library_file.hpp>
-#include <kernsel/tune/results_store.hpp>
 
 #include "learn/helpers.hpp"
 

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include <kernsel/formats/library_json.hpp>
-#include <kernsel/formats/read_library.hpp>
+#include <kernsel/tensile/read_library.hpp>
 
 #include "learn/helpers.hpp"
 #include "support/files.hpp"

@@ -6,7 +6,7 @@
 #include <set>
 
 #include <kernsel/core/problem.hpp>
-#include <kernsel/tune/timing_table.hpp>
+#include <kernsel/results/timing_table.hpp>
 
 // Made-up timings of a tiled kernel: large tiles run faster, but waste more on padding and leave
 // compute units idle.

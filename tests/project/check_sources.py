@@ -6,19 +6,45 @@ from pathlib import Path
 from public_names import HEADERS, public_names
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["core", "knobs", "tree", "gemm", "policy", "runtime", "dispatch", "tune", "learn", "formats"]
+# The folders that each folder may include, besides itself and core. No wing includes a later one.
+ARROWS = {
+    # Select
+    "core": "",
+    "knobs": "",
+    "model": "",
+    "tree": "model",
+    "gemm": "model tree",
+    "policy": "knobs tree",
+    "runtime": "knobs",
+    "dispatch": "knobs tree policy runtime",
+    "kernsel.hpp": "knobs tree policy runtime dispatch",
+    # Tune
+    "results": "knobs tree runtime",
+    "measure": "knobs policy runtime results",
+    "search": "knobs",
+    "tune": "knobs policy runtime dispatch results measure search",
+    "cluster": "results tune",
+    "learn": "knobs model tree results",
+    # Exchange
+    "formats": "knobs tree gemm policy results search",
+    "tensile": "model tree gemm formats",
+    "workload": "gemm formats",
+}
+FORWARDER = re.compile(r"#pragma once
+#include <kernsel/.*>  // Where this header now lives.
+")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def layers():
-    """A folder includes only itself and the folders before it."""
-    headers = ROOT / "include/kernsel"
-    for header in headers.rglob("*.h*"):
-        place = header.relative_to(headers)
-        layer = "dispatch" if place.name == "kernsel.hpp" else place.parts[0]
-        for included in re.findall(r"#include <kernsel/(\w+)/", header.read_text()):
-            if LAYERS.index(included) > LAYERS.index(layer):
-                yield f"{place} includes {included}/"
+    """A folder includes only the folders that it has arrows to, and nothing includes a forwarder."""
+    texts = {header.relative_to(HEADERS): header.read_text() for header in HEADERS.rglob("*.h*")}
+    forwarders = {place for place, text in texts.items() if FORWARDER.fullmatch(text)}
+    for place in texts.keys() - forwarders:
+        allowed = {"core", place.parts[0], *ARROWS[place.parts[0]].split()}
+        for included in map(Path, re.findall(r"#include <kernsel/(.+?)>", texts[place])):
+            if included.parts[0] not in allowed or included in forwarders:
+                yield f"{place} includes {included}"
 
 
 def docs():

@@ -1,5 +1,5 @@
-#include <kernsel/formats/workload.hpp>
-#include <kernsel/formats/workload_text.hpp>
+#include <kernsel/workload/workload.hpp>
+#include <kernsel/workload/workload_text.hpp>
 
 #include "libraries.hpp"
 

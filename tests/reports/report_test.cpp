@@ -1,4 +1,4 @@
-#include <kernsel/tune/results_store.hpp>
+#include <kernsel/results/results_store.hpp>
 
 #include "libraries.hpp"
 

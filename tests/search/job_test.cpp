@@ -1,4 +1,4 @@
-#include <kernsel/tune/detail/job_folder.hpp>
+#include <kernsel/cluster/detail/job_folder.hpp>
 
 #include "support/results.hpp"
 #include "support/tool.hpp"

@@ -1,5 +1,5 @@
 #include <kernsel/formats/recorded_space_csv.hpp>
-#include <kernsel/tune/model_search.hpp>
+#include <kernsel/search/model_search.hpp>
 
 #include "support/results.hpp"
 #include "support/tool.hpp"

@@ -1,8 +1,8 @@
 #include <random>
 #include <set>
 
-#include <kernsel/tune/model_search.hpp>
-#include <kernsel/tune/strategies.hpp>
+#include <kernsel/search/model_search.hpp>
+#include <kernsel/search/strategies.hpp>
 
 #include "support/results.hpp"
 

@@ -4,9 +4,9 @@
 #include <csignal>
 #include <fstream>
 
+#include <kernsel/cluster/mpi.hpp>
 #include <kernsel/runtime/host.hpp>
 #include <kernsel/runtime/testing.hpp>
-#include <kernsel/tune/mpi.hpp>
 
 namespace {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kernsel/tune/results_store.hpp>
+#include <kernsel/results/results_store.hpp>
 
 #include "support/results.hpp"
 

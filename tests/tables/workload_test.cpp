@@ -1,7 +1,7 @@
 #include <random>
 
-#include <kernsel/formats/workload.hpp>
-#include <kernsel/formats/workload_text.hpp>
+#include <kernsel/workload/workload.hpp>
+#include <kernsel/workload/workload_text.hpp>
 
 #include "support/files.hpp"
 #include "support/results.hpp"

@@ -1,7 +1,7 @@
 #include <random>
 #include <set>
 
-#include <kernsel/formats/read_library.hpp>
+#include <kernsel/tensile/read_library.hpp>
 
 #include "helpers.hpp"
 

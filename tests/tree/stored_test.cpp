@@ -1,4 +1,4 @@
-#include <kernsel/formats/read_library.hpp>
+#include <kernsel/tensile/read_library.hpp>
 
 #include "helpers.hpp"
 

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include <kernsel/formats/detail/table_reader.hpp>
-#include <kernsel/tune/replay.hpp>
+#include <kernsel/search/replay.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

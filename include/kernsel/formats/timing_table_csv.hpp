@@ -9,7 +9,7 @@
 #include <kernsel/formats/detail/field_cells.hpp>
 #include <kernsel/formats/detail/table_reader.hpp>
 #include <kernsel/formats/detail/table_writer.hpp>
-#include <kernsel/tune/timing_table.hpp>
+#include <kernsel/results/timing_table.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <kernsel/core/data_type.hpp>
 #include <kernsel/core/problem.hpp>
-#include <kernsel/gemm/data_type.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include <kernsel/tree/detail/value.hpp>
+#include <kernsel/core/detail/value.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <tuple>
 
+#include <kernsel/core/detail/reader.hpp>
 #include <kernsel/core/device.hpp>
-#include <kernsel/tree/detail/reader.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <kernsel/core/origin.hpp>
+#include <kernsel/model/detail/network.hpp>
 #include <kernsel/tree/condition.hpp>
-#include <kernsel/tree/detail/network.hpp>
 #include <kernsel/tree/device_condition.hpp>
 #include <kernsel/tree/distance.hpp>
 

@@ -7,7 +7,7 @@
 #include <kernsel/core/log.hpp>
 #include <kernsel/core/request.hpp>
 #include <kernsel/core/solution.hpp>
-#include <kernsel/tree/simd.hpp>
+#include <kernsel/model/simd.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 

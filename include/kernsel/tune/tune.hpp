@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <kernsel/dispatch/dispatcher.hpp>
+#include <kernsel/results/winners.hpp>
 #include <kernsel/tune/tuner.hpp>
-#include <kernsel/tune/winners.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

@@ -10,8 +10,8 @@
 #include <kernsel/core/log.hpp>
 #include <kernsel/core/request.hpp>
 #include <kernsel/knobs/sweep.hpp>
-#include <kernsel/tune/compare.hpp>
-#include <kernsel/tune/search.hpp>
+#include <kernsel/measure/compare.hpp>
+#include <kernsel/search/search.hpp>
 #include <kernsel/tune/tune_report.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <kernsel/knobs/setting.hpp>
-#include <kernsel/tune/measurement.hpp>
+#include <kernsel/results/measurement.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 

@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include <kernsel/tune/detail/local_bench.hpp>
+#include <kernsel/measure/detail/local_bench.hpp>
+#include <kernsel/measure/detail/worker.hpp>
+#include <kernsel/search/strategies.hpp>
 #include <kernsel/tune/detail/problem_tuning.hpp>
-#include <kernsel/tune/detail/worker.hpp>
-#include <kernsel/tune/strategies.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

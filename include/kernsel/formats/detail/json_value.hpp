@@ -4,8 +4,8 @@
 #include <streambuf>
 
 #include <kernsel/core/detail/function_ref.hpp>
+#include <kernsel/core/detail/reader.hpp>
 #include <kernsel/formats/detail/json_text.hpp>
-#include <kernsel/tree/detail/reader.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

@@ -4,8 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include <kernsel/core/data_type.hpp>
 #include <kernsel/core/device.hpp>
-#include <kernsel/gemm/data_type.hpp>
 
 // The figures are those that AMD publishes with Origami, hipBLASLt's analytical model.
 

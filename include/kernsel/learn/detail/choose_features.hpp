@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <kernsel/learn/detail/train_forest.hpp>
-#include <kernsel/tree/detail/derived_features.hpp>
+#include <kernsel/model/detail/derived_features.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {

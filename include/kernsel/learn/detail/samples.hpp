@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <kernsel/core/error.hpp>
-#include <kernsel/tune/timing_table.hpp>
+#include <kernsel/results/timing_table.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include <kernsel/core/problem.hpp>
+#include <kernsel/results/timing_table.hpp>
 #include <kernsel/tree/device_condition.hpp>
-#include <kernsel/tune/timing_table.hpp>
 
 // The ResultsStore is a template parameter, so that learning from a table needs no SQLite.
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <kernsel/learn/detail/grow_tree.hpp>
-#include <kernsel/tree/detail/forest.hpp>
+#include <kernsel/model/detail/forest.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {

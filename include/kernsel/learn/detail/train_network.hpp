@@ -8,8 +8,8 @@
 
 #include <kernsel/learn/detail/draws.hpp>
 #include <kernsel/learn/detail/targets.hpp>
-#include <kernsel/tree/detail/derived_features.hpp>
-#include <kernsel/tree/detail/network.hpp>
+#include <kernsel/model/detail/derived_features.hpp>
+#include <kernsel/model/detail/network.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {

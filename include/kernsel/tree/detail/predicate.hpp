@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kernsel/tree/detail/problem_type.hpp>
+#include <kernsel/core/detail/problem_type.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include <kernsel/core/detail/value_codec.hpp>
 #include <kernsel/core/solution.hpp>
 #include <kernsel/tree/detail/query.hpp>
-#include <kernsel/tree/detail/value_codec.hpp>
 
 // A part's solutions are stored packed: a row of integers for each, which points into shared lists
 // of texts, conditions and rule parameters.

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/results/results_store.hpp>
 #include <kernsel/tune/detail/race.hpp>
 #include <kernsel/tune/detail/tuning_plan.hpp>
-#include <kernsel/tune/results_store.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

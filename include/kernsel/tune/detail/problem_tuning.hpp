@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/search/model_search.hpp>
 #include <kernsel/tune/detail/problem_record.hpp>
 #include <kernsel/tune/detail/standings.hpp>
 #include <kernsel/tune/detail/trials.hpp>
 #include <kernsel/tune/detail/tuning_clock.hpp>
-#include <kernsel/tune/model_search.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <limits>
 
-#include <kernsel/tune/detail/bench.hpp>
-#include <kernsel/tune/statistics.hpp>
+#include <kernsel/measure/detail/bench.hpp>
+#include <kernsel/measure/statistics.hpp>
 #include <kernsel/tune/tune_options.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE

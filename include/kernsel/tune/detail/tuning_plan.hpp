@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include <kernsel/tune/detail/sweep_search.hpp>
-#include <kernsel/tune/detail/tuned_engines.hpp>
+#include <kernsel/measure/detail/tuned_engines.hpp>
+#include <kernsel/search/detail/sweep_search.hpp>
 #include <kernsel/tune/tune_options.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <optional>
 
-#include <kernsel/tree/detail/derived_features.hpp>
-#include <kernsel/tree/detail/forest.hpp>
+#include <kernsel/model/detail/derived_features.hpp>
+#include <kernsel/model/detail/forest.hpp>
+#include <kernsel/model/detail/network.hpp>
 #include <kernsel/tree/detail/measured_ranges.hpp>
-#include <kernsel/tree/detail/network.hpp>
 #include <kernsel/tree/detail/saver.hpp>
 #include <kernsel/tree/detail/scores.hpp>
 

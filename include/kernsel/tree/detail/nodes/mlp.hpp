@@ -1,7 +1,7 @@
 #pragma once
 
+#include <kernsel/model/detail/network.hpp>
 #include <kernsel/tree/detail/loader.hpp>
-#include <kernsel/tree/detail/network.hpp>
 #include <kernsel/tree/detail/saver.hpp>
 #include <kernsel/tree/detail/scores.hpp>
 

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <kernsel/workload/detail/gemm_setters.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
+
+/// Every name that a column, flag or key of a GEMM has in some format.
+inline const Words<GemmSetter>& gemm_columns() {
+  static const Words<GemmSetter> columns = [] {
+    using namespace setters;
+    using G = GemmProblem;
+    using D = GemmDraft;
+    Words<GemmSetter> all;
+    const auto add = [&](GemmSetter setter, std::string_view names) {
+      for (const std::string_view name : split(names, ' ')) all.emplace(name, setter);
+    };
+    add(of_problem<&G::m, count_in>, "m sizem");
+    add(of_problem<&G::n, count_in>, "n sizen");
+    add(of_problem<&G::k, count_in>, "k sizek");
+    add(of_problem<&G::batch, count_in>, "batch batch_count batch_size b");
+    add(of_problem<&G::lda, count_in>, "lda");
+    add(of_problem<&G::ldb, count_in>, "ldb");
+    add(of_problem<&G::ldc, count_in>, "ldc");
+    add(of_problem<&G::ldd, count_in>, "ldd");
+    add(of_problem<&G::trans_a, transpose_in>, "trans_a transa transposea transpose_a");
+    add(of_problem<&G::trans_b, transpose_in>, "trans_b transb transposeb transpose_b");
+    add(of_problem<&G::alpha, scalar_in>, "alpha");
+    add(of_problem<&G::beta, scalar_in>, "beta");
+
+    add(of_draft<&D::precision, type_in>, "type dtype precision");
+    add(of_draft<&D::weight_type, type_in>, "q_dtype_w");
+    add(of_problem<&G::a_type, type_in>, "a_type type_a");
+    add(of_problem<&G::b_type, type_in>, "b_type type_b");
+    add(of_problem<&G::c_type, type_in>, "c_type type_c");
+    add(of_problem<&G::d_type, type_in>, "d_type type_d outdtype");
+    add(output_types, "cd_type");
+    add(input_types, "input_type");
+    add(of_problem<&G::input_a_type, type_in>, "input_a_type");
+    add(of_problem<&G::input_b_type, type_in>, "input_b_type");
+    add(compute_type, "compute_type comp");
+    add(of_problem<&G::xf32, flag_in>, "xf32");
+
+    add(epilogue, "epilogue epi");
+    add(of_draft<&D::bias, flag_in>, "bias bias_vector");
+    add(bias_type, "bias_type");
+    add(bias_source, "bias_source bias_src");
+    add(of_problem<&G::activation, activation_in>, "activation activation_type");
+    add(of_draft<&D::auxiliary, flag_in>, "use_e");
+    add(of_problem<&G::e_type, type_in>, "e_type");
+    add(auxiliary_type, "aux_type");
+    add(of_problem<&G::gradient, flag_in>, "gradient");
+    add(of_problem<&G::amax_d, flag_in>, "amax_d amaxd");
+
+    add(scale_ab, "scale_ab scaleab");
+    add(scale_mode<&G::mx_block_a>, "scalea");
+    add(scale_mode<&G::mx_block_b>, "scaleb");
+    add(of_draft<&D::engine_scale_mode, count_in>, "scale_mode fp8_scale");
+    add(scale_c_or_d, "scale_cd scalec scaled");
+    add(of_problem<&G::scale_alpha_vec, at_most<3>>, "scale_alpha_vec");
+    add(of_problem<&G::scale_alpha_vec, flag_in>, "scalealpha_vector");
+    add(of_problem<&G::mx_block_a, at_most<255>>, "mx_block_a");
+    add(of_problem<&G::mx_block_b, at_most<255>>, "mx_block_b");
+    add(of_problem<&G::mx_scale_type, type_in>, "mx_scale_type");
+
+    add(of_problem<&G::grouped, flag_in>, "grouped grouped_gemm");
+    add(of_problem<&G::sparse, at_most<2>>, "sparse");
+    add(of_problem<&G::swizzle_a, flag_in>, "swizzle_a swizzlea bpreshuffle");
+    add(of_problem<&G::swizzle_b, flag_in>, "swizzle_b swizzleb");
+    add(of_problem<&G::strided_batched, flag_in>, "strided_batched");
+    add(of_problem<&G::c_is_d, flag_in>, "c_is_d c_equal_d");
+    add(of_problem<&G::split_k, at_most<255>>, "split_k");
+    add(metric, "metric");
+    add(workspace, "workspace ws_max");
+    add(alignment, "alignment");
+
+    add(of_draft<&D::calls, count_in>, "calls call_count");
+    add(setters::index, "solution_index soulution_index solidx algo_id");
+    add(backend, "libtype");
+    add(time_us, "us");
+    add(architecture, "gcnarchname gfx");
+    add(cu_count, "cus cu_num");
+    add(capability, "dev_cap");
+    return all;
+  }();
+  return columns;
+}
+
+/// Null for a name that means nothing to selection.
+inline GemmSetter gemm_setter(std::string_view name) {
+  const GemmSetter* setter = find_word(gemm_columns(), name);
+  return setter == nullptr ? nullptr : *setter;
+}
+
+/// Empty text leaves the default. An error names the flag or key.
+inline Status set_named(GemmDraft& draft, std::string_view name, std::string_view text) {
+  const GemmSetter setter = gemm_setter(name);
+  if (setter == nullptr || text.empty()) return {};
+  const Status status = setter(draft, text);
+  return status ? status : fail(status.error().at(name));
+}
+
+/// One request from what would be a row of a table, such as `{{"m", "64"}, {"a_type", "f16"},
+/// ...}`. Unlike in a table, an unknown name is an error.
+inline Result<Request<GemmProblem>> gemm_request(const std::vector<NamedCell>& cells,
+                                                 const WorkloadOptions& options = {}) {
+  GemmDraft draft;
+  for (const auto& [name, text] : cells) {
+    if (gemm_setter(name) == nullptr) {
+      std::vector<std::string_view> known;
+      for (const auto& column : gemm_columns()) known.push_back(column.first);
+      std::sort(known.begin(), known.end());
+      return fail(ErrorCode::invalid_value, "a GEMM has no column {}{}", shown(name),
+                  did_you_mean(name, known));
+    }
+    KERNSEL_TRY(set_named(draft, name, trimmed(text)));
+  }
+  KERNSEL_ASSIGN(const auto row, draft.finish(options.type, options.layout.value_or(Layout::blas)));
+  return row.request;
+}
+
+}  // namespace detail
+KERNSEL_DETAIL_END_NAMESPACE
