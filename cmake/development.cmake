@@ -11,13 +11,21 @@ set(KERNSEL_WARNINGS -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Ws
 # Consumers see our headers as system headers; our own programs must get their warnings.
 if(PROJECT_IS_TOP_LEVEL)
   set_target_properties(kernsel::kernsel PROPERTIES SYSTEM OFF IMPORTED_NO_SYSTEM ON)
+  get_target_property(components kernsel::compiled KERNSEL_COMPONENTS)
+  foreach(name IN LISTS components)
+    target_compile_options(kernsel_${name}_bodies PRIVATE ${KERNSEL_WARNINGS})
+    set_target_properties(kernsel_${name}_bodies PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+  endforeach()
 endif()
 
-# kernsel_add_program(NAME SOURCES file... LINKS target...)
+# kernsel_add_program(NAME [HEADER_ONLY] SOURCES file... LINKS target...)
 function(kernsel_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HEADER_ONLY" "" "SOURCES;LINKS")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE kernsel::kernsel ${arg_LINKS})
+  if(NOT arg_HEADER_ONLY)
+    target_link_libraries(${name} PRIVATE kernsel::compiled)
+  endif()
   target_compile_options(${name} PRIVATE ${KERNSEL_WARNINGS})
 endfunction()
 

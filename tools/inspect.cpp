@@ -1,5 +1,8 @@
 #include <map>
 
+#include <kernsel/tree/detail/predicate.hpp>
+#include <kernsel/tree/device_condition.hpp>
+
 #include "library_argument.hpp"
 #include "output.hpp"
 

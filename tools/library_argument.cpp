@@ -1,6 +1,7 @@
 #include "library_argument.hpp"
 
-#include <kernsel/tensile/read_library.hpp>
+#include <kernsel/gemm/gemm.hpp>
+#include <kernsel/tensile/detail/stored_library.hpp>
 
 #include "output.hpp"
 
@@ -32,10 +33,13 @@ Result<Schema> LibraryArgument::schema() const {
 Result<OpenedLibrary> LibraryArgument::open() const {
   KERNSEL_ASSIGN(auto stored, detail::open_stored_library(path));
   if (stored.facts.schema.name == Description<GemmProblem>::value.name) {
-    KERNSEL_ASSIGN(const auto gemms, detail::open_tree<GemmProblem>(std::move(stored), {}));
+    KERNSEL_ASSIGN(const auto gemms,
+                   detail::typed_library<GemmProblem>(detail::open_tree(
+                       std::move(stored), detail::problem_traits<GemmProblem>())));
     return OpenedLibrary(gemms);
   }
-  KERNSEL_ASSIGN(const auto library, detail::open_tree<AnyProblem>(std::move(stored), {}));
+  KERNSEL_ASSIGN(const auto library, detail::typed_library<AnyProblem>(detail::open_tree(
+                                         std::move(stored), detail::problem_traits<AnyProblem>())));
   return OpenedLibrary(library);
 }
 

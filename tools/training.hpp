@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include <kernsel/formats/timing_table_csv.hpp>
 #include <kernsel/learn/learn.hpp>
 
 #include "store_choice.hpp"
+#include "timing_files.hpp"
 
 namespace kernsel::tool {
 
@@ -17,7 +17,7 @@ inline constexpr const char* timings_help =
 /// The timings and the options that `learn` and `evaluate` take.
 struct Training {
   std::vector<std::string> paths;
-  std::vector<std::string> kinds;
+  TimingFiles files;
   std::vector<std::string> devices;
   StoreChoice store;
   std::optional<std::int64_t> keep;
@@ -29,7 +29,6 @@ struct Training {
   std::vector<Argument> arguments() {
     std::vector<Argument> result{
         {"TIMINGS", &paths, "A results store, or a timing table for each device", required},
-        {"--kind", &kinds, "The columns that are categories, not sizes"},
         {"-d,--device", &devices, "The device of each table, or those to take from a store"},
         {"--keep", &keep, "Ship only the best so many solutions"},
         {"--model",
@@ -41,6 +40,7 @@ struct Training {
         {"--seed", &seed, "The same timings and seed give the same file"},
         {"--threads", &threads, "Default: one for each core"},
     };
+    for (Argument& argument : files.arguments()) result.push_back(std::move(argument));
     for (Argument& argument : store.arguments()) {
       if (argument.required || argument.names == "-d,--device") continue;
       argument.help += " (for a store)";
@@ -118,8 +118,8 @@ struct Training {
     }
     std::vector<TimingTable> result;
     for (std::size_t i = 0; i < paths.size(); ++i) {
-      KERNSEL_ASSIGN(TimingTable table, i == 0 ? read_timing_table(paths[i], kinds)
-                                               : read_timing_table_of(result[0].schema, paths[i]));
+      KERNSEL_ASSIGN(TimingTable table,
+                     i == 0 ? files.read(paths[i]) : files.read(paths[i], result[0].schema));
       if (!devices.empty()) {
         KERNSEL_ASSIGN(table.device, named_device(devices[i]));
       }
@@ -129,7 +129,7 @@ struct Training {
   }
 
   [[nodiscard]] Result<std::vector<TimingTable>> store_tables() const {
-    if (!kinds.empty()) {
+    if (files.has_flags()) {
       return fail(ErrorCode::invalid_value, "a results store knows its kinds: leave out --kind");
     }
     StoreChoice choice = store;

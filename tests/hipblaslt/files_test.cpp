@@ -1,3 +1,5 @@
+#include <kernsel/gemm/detail/grid_table.hpp>
+
 #include "made_up.hpp"
 
 namespace kernsel::test {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+#include <zlib.h>
+
 #include <kernsel/tensile/read_library.hpp>
 #include <kernsel/tree/testing.hpp>
 

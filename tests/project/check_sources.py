@@ -25,14 +25,15 @@ ARROWS = {
     "tune": "knobs policy runtime dispatch results measure search",
     "cluster": "results tune",
     "learn": "knobs model tree results",
+    "plan": "knobs tree policy runtime dispatch results measure search tune cluster learn",
     # Exchange
     "formats": "knobs tree gemm policy results search",
     "tensile": "model tree gemm formats",
-    "workload": "gemm formats",
+    "workload": "knobs gemm results formats",
+    "generate": "knobs model tree gemm formats",
+    "vendor": "knobs gemm runtime measure",
 }
-FORWARDER = re.compile(r"#pragma once
-#include <kernsel/.*>  // Where this header now lives.
-")
+FORWARDER = re.compile(r"#pragma once\n#include <kernsel/.*>  // Where this header now lives.\n")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -72,7 +73,7 @@ def api():
     """What is public lies outside the detail folders, is listed in the reference, and is named by tests/api."""
     program = "".join(file.read_text() for file in ROOT.glob("tests/api/*pp"))
     pinned = set(re.findall(r"\w+", program))
-    listed = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`]*`", (ROOT / "docs/api.md").read_text()))))
+    listed = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`]*`", "".join(map(Path.read_text, ROOT.glob("docs/api*.md")))))))
     if "detail" in pinned:
         yield "tests/api uses detail"
     for header in HEADERS.rglob("*.hpp"):

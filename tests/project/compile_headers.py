@@ -10,17 +10,19 @@ import sys
 from pathlib import Path
 
 HEADERS = Path(__file__).resolve().parents[2] / "include/kernsel"
-WITH_EXCEPTIONS = ("tune/", "learn/", "formats/")
+WITH_EXCEPTIONS = ("results/", "measure/", "search/", "tune/", "cluster/", "learn/", "plan/", "formats/", "tensile/",
+                   "workload/", "generate/", "vendor/")
 
 
 @functools.cache
 def included_by(header: str) -> frozenset[str]:
-    direct = re.findall(r"^#include <kernsel/(.+)>", (HEADERS / header).read_text(), re.MULTILINE)
+    # A body includes its own header again.
+    direct = re.findall(r"^#include <kernsel/(.+)(?<!_body.hpp)>", (HEADERS / header).read_text(), re.MULTILINE)
     return frozenset(direct).union(*map(included_by, direct))
 
 
 def chains():
-    named = re.findall(r"(\w+/\w+\.hpp)", (HEADERS.parents[1] / "docs/api.md").read_text())
+    named = re.findall(r"(\w+/\w+\.hpp)", "".join(map(Path.read_text, HEADERS.parents[1].glob("docs/api*.md"))))
     left = sorted({name.removeprefix("kernsel/") for name in named}, key=lambda header: (-len(included_by(header)), header))
     while left:
         chain = [left[0]]

@@ -1,5 +1,5 @@
 # Always built with ThreadSanitizer, in place of any sanitizer that the rest of the build has.
-kernsel_add_program(threads_test SOURCES threads_test.cpp)
+kernsel_add_program(threads_test HEADER_ONLY SOURCES threads_test.cpp)
 target_compile_options(threads_test PRIVATE -g1 -fno-sanitize=all -fsanitize=thread)
 target_link_options(threads_test PRIVATE -fno-sanitize=all -fsanitize=thread)
 

@@ -1,3 +1,5 @@
+#include <kernsel/tree/detail/file_format.hpp>
+
 #include "helpers.hpp"
 
 namespace kernsel::test {

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 #include <tl/expected.hpp>
 
-#include <kernsel/core/version.hpp>
+#include <kernsel/core/detail/compiled.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 

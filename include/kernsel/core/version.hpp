@@ -1,7 +1,7 @@
 #pragma once
 
 #define KERNSEL_VERSION_MAJOR 0
-#define KERNSEL_VERSION_MINOR 1
+#define KERNSEL_VERSION_MINOR 2
 #define KERNSEL_VERSION_PATCH 0
 
 // A process often holds a BLAS and a DNN library that were built with different releases. With the

@@ -115,6 +115,7 @@ class TimingTableReader {
     for (std::size_t i = 0; i < open_kinds_.size(); ++i) {
       if (open_kinds_[i]) open_kinds_[i]->settle(table_.schema.fields[i], i, table_.problems);
     }
+    if (!table_.settings.empty()) table_.settings.resize(table_.solutions.size());
     merge_repeats(table_.entries);
     return std::move(table_);
   }
@@ -128,7 +129,13 @@ class TimingTableReader {
     name_ = with_knob_separator(std::move(name_), ';', ',');
     const auto count = static_cast<std::uint32_t>(solutions_.size());
     entry.solution = solutions_.try_emplace(name_, count).first->second;
-    if (entry.solution == count) table_.solutions.push_back(name_);
+    if (entry.solution == count) {
+      table_.solutions.push_back(name_);
+      if (Setting setting = read_setting(); !setting.empty()) {
+        table_.settings.resize(count);
+        table_.settings.push_back(std::move(setting));
+      }
+    }
 
     KERNSEL_ASSIGN(entry.outcome, read_outcome());
     if (entry.outcome == Outcome::timed || entry.outcome == Outcome::dropped) {
@@ -142,6 +149,19 @@ class TimingTableReader {
     if (fold_) KERNSEL_TRY(read_fold(entry.problem));
     table_.entries.push_back(entry);
     return {};
+  }
+
+  /// From the `knob_*` columns. An empty cell is a knob that this solution lacks.
+  Setting read_setting() const {
+    constexpr std::string_view prefix = "knob_";
+    Setting setting;
+    for (std::size_t column = 0; column < rows_.columns().size(); ++column) {
+      const std::string key = column_key(rows_.columns()[column]);
+      if (!starts_with(key, prefix) || rows_.text(column).empty()) continue;
+      setting.push_back(
+          {key.substr(prefix.size()), KnobValue::parse(rows_.text(column), KnobType::integer)});
+    }
+    return setting;
   }
 
   Result<std::uint32_t> read_problem() {
@@ -233,11 +253,25 @@ enum class TimingRows : std::uint8_t {
   all,    ///< Dropped, failed and inadmissible entries too, told apart by a column `outcome`.
 };
 
+/// Whether the table's `settings` are written, as a column `knob_NAME` for each knob.
+enum class KnobColumns : std::uint8_t { left_out, written };
+
 /// The table as CSV, with kinds as numbers.
-inline std::string timing_table_csv(const TimingTable& table, TimingRows rows = TimingRows::timed) {
+inline std::string timing_table_csv(const TimingTable& table, TimingRows rows = TimingRows::timed,
+                                    KnobColumns columns = KnobColumns::left_out) {
   detail::TableWriter writer;
   for (const Field& field : table.schema.fields) writer.cell(field.name);
-  writer.cell("variant").cell("time_us");
+  std::vector<std::string> knobs;
+  for (const Setting& setting : table.settings) {
+    for (const Assignment& each : setting) {
+      if (std::find(knobs.begin(), knobs.end(), each.knob) == knobs.end())
+        knobs.push_back(each.knob);
+    }
+  }
+  if (columns == KnobColumns::left_out) knobs.clear();
+  writer.cell("variant");
+  for (const std::string& knob : knobs) writer.cell("knob_" + knob);
+  writer.cell("time_us");
   if (!table.folds.empty()) writer.cell("fold");
   if (rows == TimingRows::all) writer.cell("outcome");
   writer.end_row();
@@ -245,6 +279,10 @@ inline std::string timing_table_csv(const TimingTable& table, TimingRows rows = 
     if (rows == TimingRows::timed && entry.outcome != Outcome::timed) continue;
     for (const std::int64_t value : table.problems[entry.problem].values) writer.cell(value);
     writer.cell(detail::with_knob_separator(table.solutions[entry.solution], ',', ';'));
+    for (const std::string& knob : knobs) {
+      const KnobValue* const value = find_value(table.settings[entry.solution], knob);
+      writer.cell(value != nullptr ? value->text() : "");
+    }
     entry.time_us > 0 ? writer.cell(entry.time_us) : writer.cell("");
     if (!table.folds.empty()) writer.cell(table.folds[entry.problem]);
     if (rows == TimingRows::all) {

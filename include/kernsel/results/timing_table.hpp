@@ -6,6 +6,7 @@
 
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/schema.hpp>
+#include <kernsel/knobs/setting.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
@@ -33,6 +34,9 @@ struct TimingTable {
   std::vector<std::string> solutions;
   std::vector<Entry> entries;  ///< At most one for each pair of problem and solution.
   std::vector<std::uint32_t> engine_versions = {};  ///< One for each solution, or none.
+  /// The knobs of each solution, or none. Without them, knobs are read from names such as
+  /// `tiled[tile_m=64]`.
+  std::vector<Setting> settings = {};
 };
 
 KERNSEL_DETAIL_END_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/error.hpp>
-#include <kernsel/knobs/launcher.hpp>
+#include <kernsel/core/stream.hpp>
 #include <kernsel/runtime/cache_mode.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE

@@ -1,46 +1,13 @@
 #pragma once
 
 #include <kernsel/formats/library_json.hpp>
-#include <kernsel/tensile/detail/folder.hpp>
 #include <kernsel/tree/library_file.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-inline Result<StoredLibrary> open_json(const std::string& path) {
-  KERNSEL_ASSIGN(const File file, File::open(path, max_json_bytes));
-  std::string piece;
-  std::uint64_t offset = 0;
-  Status read;
-  Result<StoredLibrary> stored = parse_library_json(path, [&] {
-    piece.resize(std::min<std::uint64_t>(65536, file.size() - offset));
-    if (read) read = file.read(offset, piece.data(), piece.size());
-    offset += piece.size();
-    return read ? std::string_view(piece) : std::string_view();
-  });
-  KERNSEL_TRY(read);
-  return stored;
-}
-
-inline Result<StoredLibrary> open_stored_library(const std::string& path) {
-  std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) return open_dat(path);
-  // A kernsel file is known by its first bytes, whatever it is called.
-  std::string start(library_magic.size(), '\0');
-  const Result<File> file = File::open(path);
-  if (file && file->read(0, start.data(), start.size()) && start == library_magic) {
-    return open_library_file(path);
-  }
-  const std::string name = lowercase(path);
-  if (ends_with(name, ".dat") || ends_with(name, ".dat.zlib")) return open_dat(path);
-  KERNSEL_TRY(file);
-  if (!ends_with(name, ".json")) {
-    return fail(ErrorCode::bad_file,
-                "{}: {} a kernsel library file, and its name ends in neither .json nor .dat", path,
-                file->size() == 0 ? "is empty, so it is not" : "is not");
-  }
-  return open_json(path);
-}
+KERNSEL_DETAIL_INLINE Result<SharedLibrary> read_any_library(const std::string& path,
+                                                             const ProblemTraits& traits);
 
 }  // namespace detail
 
@@ -49,14 +16,12 @@ inline Result<StoredLibrary> open_stored_library(const std::string& path) {
 template <class Problem>
 Result<Library<Problem>> read_library(const std::string& path,
                                       const std::vector<NodeKind<Problem>>& own_kinds = {}) {
-  KERNSEL_ASSIGN(auto stored, detail::open_stored_library(path));
-  if constexpr (std::is_same_v<Problem, AnyProblem>) {
-    if (stored.facts.schema.name == Description<GemmProblem>::value.name) {
-      return fail(ErrorCode::invalid_value, "{}: is a library of GEMMs: open it for GemmProblem",
-                  path);
-    }
-  }
-  return detail::open_tree<Problem>(std::move(stored), own_kinds);
+  return detail::typed_library<Problem>(
+      detail::read_any_library(path, detail::problem_traits(own_kinds)));
 }
 
 KERNSEL_DETAIL_END_NAMESPACE
+
+#ifndef KERNSEL_DETAIL_COMPILED
+#include <kernsel/tensile/detail/read_library_body.hpp>
+#endif

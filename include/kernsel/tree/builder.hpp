@@ -1,6 +1,5 @@
 #pragma once
 
-#include <kernsel/tree/detail/open_tree.hpp>
 #include <kernsel/tree/library_file.hpp>
 #include <kernsel/tree/node_specs.hpp>
 
@@ -24,30 +23,10 @@ struct SolutionSpec {
 
 namespace detail {
 
-inline Result<StoredLibrary> stored_library(Schema schema,
-                                            const std::vector<SolutionSpec>& solutions,
-                                            const NodeSpec& root) {
-  Document main;
-  Reader in("", *main.arena);
-  SolutionPacker packer(in);
-  std::map<std::string_view, std::size_t> places;
-  for (const SolutionSpec& solution : solutions) {
-    const std::size_t position = places.size();
-    const Reader::Place place(in, "solutions", position);
-    if (!places.emplace(solution.name, position).second) {
-      in.reject("two solutions have the name '{}'", solution.name);
-    }
-    packer.add({solution.name, solution.kernel, solution.index.value_or(position), solution.needs,
-                stored(solution.device, *main.arena), solution.when.document.value, Value(),
-                solution.rule, solution.engine_version});
-  }
-  main.value =
-      main.arena->map({{"solutions", packer.finish()}, {"root", main.adopt(root.document)}});
-  KERNSEL_TRY(in.status());
-  return StoredLibrary{
-      {"", std::move(schema), true, ""},
-      std::make_unique<PartsInMemory>("", std::map<std::string, Document>{{"", main}})};
-}
+KERNSEL_DETAIL_INLINE Result<SharedLibrary> build_tree(Schema schema,
+                                                       const std::vector<SolutionSpec>& solutions,
+                                                       const NodeSpec& root,
+                                                       const ProblemTraits& traits);
 
 }  // namespace detail
 
@@ -56,16 +35,20 @@ template <class Problem>
 Result<Library<Problem>> build_library(const std::vector<SolutionSpec>& solutions,
                                        const NodeSpec& root,
                                        const std::vector<NodeKind<Problem>>& own_kinds = {}) {
-  KERNSEL_ASSIGN(auto stored, detail::stored_library(schema_of<Problem>(), solutions, root));
-  return detail::open_tree<Problem>(std::move(stored), own_kinds);
+  return detail::typed_library<Problem>(
+      detail::build_tree(schema_of<Problem>(), solutions, root, detail::problem_traits(own_kinds)));
 }
 
 /// For problems whose type is known only at run time.
 template <class Problem = AnyProblem>
 Result<Library<Problem>> build_library(Schema schema, const std::vector<SolutionSpec>& solutions,
                                        const NodeSpec& root) {
-  KERNSEL_ASSIGN(auto stored, detail::stored_library(std::move(schema), solutions, root));
-  return detail::open_tree<Problem>(std::move(stored), {});
+  return detail::typed_library<Problem>(
+      detail::build_tree(std::move(schema), solutions, root, detail::problem_traits<Problem>()));
 }
 
 KERNSEL_DETAIL_END_NAMESPACE
+
+#ifndef KERNSEL_DETAIL_COMPILED
+#include <kernsel/tree/detail/builder_body.hpp>
+#endif

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kernsel/core/origin.hpp>
-#include <kernsel/model/detail/network.hpp>
+#include <kernsel/model/detail/stored_weights.hpp>
 #include <kernsel/tree/condition.hpp>
 #include <kernsel/tree/device_condition.hpp>
 #include <kernsel/tree/distance.hpp>

@@ -1,8 +1,28 @@
 #pragma once
 
-#include <kernsel/tree/detail/bound_tree.hpp>
+#include <kernsel/tree/library.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
+
+/// Allocates nothing, since a caller may ask for an unserved problem again and again.
+inline Failure no_solution(Refusal first_refusal) {
+  static constexpr std::array<const char*, 10> messages{
+      "no solution: the library has no entry for this problem and device",
+      "no solution: the nearest is for another device",
+      "no solution: the nearest does not apply to this problem",
+      "no solution: the nearest has an excluded note or lacks a required one",
+      "no solution: the nearest needs better aligned pointers",
+      "no solution: the nearest needs more LDS than is allowed",
+      "no solution: the nearest would pass the limits of a launch",
+      "no solution: the nearest needs more workspace than is on offer",
+      "no solution: the nearest needs one XCD for each of its dynamic work queues",
+      "no solution: the nearest is filtered out"};
+  return fail(
+      Error::literal(ErrorCode::no_solution, messages[static_cast<std::size_t>(first_refusal)]));
+}
+
+}  // namespace detail
 
 /// A library bound to a device, with a cache of its answers. Any number of threads may ask at once,
 /// and copies share the cache. A repeated query takes no lock and allocates nothing.
@@ -10,10 +30,9 @@ template <class Problem>
 class Selector {
  public:
   Selector(const Library<Problem>& library, Device device, SelectOptions options = {})
-      : bound_(std::make_shared<detail::BoundTree<>>(library.tree(), std::move(device),
-                                                     std::move(options))) {}
+      : bound_(library.tree()->bind(std::move(device), std::move(options))) {}
 
-  [[nodiscard]] Library<Problem> library() const { return Library<Problem>(bound_->tree); }
+  [[nodiscard]] Library<Problem> library() const { return Library<Problem>(bound_->library); }
   [[nodiscard]] const Device& device() const { return bound_->device; }
 
   /// Fails with `ErrorCode::no_solution` if nothing is admitted; `explain` then has the details.
@@ -53,7 +72,7 @@ class Selector {
   /// As above, among the solutions that `filter` lets through. Not cached.
   Result<Ranking> find_top_solutions(const Request<Problem>& request, std::int64_t count,
                                      SolutionFilter filter) const {
-    return ask(request, [&](detail::Query& query) {
+    return ask(request, [&](detail::KeyedRequest& query) {
       query.filter = filter;
       return rank(query, count);
     });
@@ -62,7 +81,7 @@ class Selector {
   /// Every solution that the library holds for the device and that passes, in ascending index.
   Result<std::vector<const Solution*>> find_all_solutions(
       const Request<Problem>& request, SearchType type = SearchType::admitted) const {
-    return ask(request, [&](detail::Query& query) { return bound_->all(query, type); });
+    return ask(request, [&](detail::KeyedRequest& query) { return bound_->all(query, type); });
   }
 
   // The grouped forms route by the first problem, and admit a solution if it serves every one, with
@@ -77,29 +96,33 @@ class Selector {
 
   Result<Ranking> find_top_solutions(const std::vector<Problem>& group, const Limits& limits,
                                      std::int64_t count) const {
-    return ask_group(group, limits, [&](detail::Query& query) { return rank(query, count); });
+    return ask_group(group, limits,
+                     [&](detail::KeyedRequest& query) { return rank(query, count); });
   }
 
   Result<std::vector<const Solution*>> find_all_solutions(
       const std::vector<Problem>& group, const Limits& limits,
       SearchType type = SearchType::admitted) const {
-    return ask_group(group, limits, [&](detail::Query& query) { return bound_->all(query, type); });
+    return ask_group(group, limits,
+                     [&](detail::KeyedRequest& query) { return bound_->all(query, type); });
   }
 
   /// The solution with this index, if the rows for the problem lead to it. It is not admitted.
   Result<const Solution*> solution_by_index(const Problem& problem, std::int64_t index) const {
-    return ask({problem}, [&](detail::Query& query) { return bound_->reached(query, index); });
+    return ask({problem},
+               [&](detail::KeyedRequest& query) { return bound_->reached(query, index); });
   }
 
   /// Puts one of this library's solutions through admission. The error says why it is refused.
   Result<Selection> admit(const Solution& solution, const Request<Problem>& request) const {
-    return ask(request, [&](detail::Query& query) { return bound_->admit(query, solution); });
+    return ask(request,
+               [&](detail::KeyedRequest& query) { return bound_->admit(query, solution); });
   }
 
   /// Why these `count` solutions, and why not the others. Never cached.
   Result<Explanation> explain(const Request<Problem>& request, std::size_t count = 1,
                               SolutionFilter filter = {}) const {
-    return ask(request, [&](detail::Query& query) {
+    return ask(request, [&](detail::KeyedRequest& query) {
       query.filter = filter;
       return bound_->explain(query, count);
     });
@@ -108,7 +131,7 @@ class Selector {
  private:
   Status check(const Problem& problem) const {
     if constexpr (std::is_same_v<Problem, AnyProblem>) {
-      const std::size_t fields = bound_->tree->problem_type.schema.fields.size();
+      const std::size_t fields = bound_->library->schema().fields.size();
       if (problem.values.size() != fields) {
         return fail(ErrorCode::invalid_value,
                     "the problem has {} values, and the library's have {}", problem.values.size(),
@@ -119,18 +142,18 @@ class Selector {
   }
 
   template <class Question>
-  std::invoke_result_t<Question, detail::Query&> ask(const Request<Problem>& request,
-                                                     const Question& question) const {
+  std::invoke_result_t<Question, detail::KeyedRequest&> ask(const Request<Problem>& request,
+                                                            const Question& question) const {
     KERNSEL_TRY(check(request.problem));
     const auto key = detail::make_key(detail::completed(request.problem), request.limits);
-    detail::Query query = bound_->query(key.data(), request.limits);
+    detail::KeyedRequest query{key.data(), request.limits};
     return question(query);
   }
 
   template <class Question>
-  std::invoke_result_t<Question, detail::Query&> ask_group(const std::vector<Problem>& group,
-                                                           const Limits& limits,
-                                                           const Question& question) const {
+  std::invoke_result_t<Question, detail::KeyedRequest&> ask_group(const std::vector<Problem>& group,
+                                                                  const Limits& limits,
+                                                                  const Question& question) const {
     if (group.empty()) return fail(ErrorCode::invalid_value, "the group has no problems");
     std::vector<decltype(detail::make_key(group[0], limits))> keys;
     std::vector<const std::uint64_t*> members;
@@ -140,16 +163,14 @@ class Selector {
       members.push_back(
           keys.emplace_back(detail::make_key(detail::completed(problem), limits)).data());
     }
-    detail::Query query = bound_->query(members[0], limits);
-    query.group = members;
+    detail::KeyedRequest query{members[0], limits, members};
     return question(query);
   }
 
-  Result<Ranking> rank(detail::Query& query, std::int64_t count) const {
+  Result<Ranking> rank(detail::KeyedRequest& query, std::int64_t count) const {
     Ranking ranking;
-    if (!bound_->rank(query, static_cast<std::size_t>(std::max<std::int64_t>(count, 0)), ranking)) {
-      return fail(*query.error);
-    }
+    KERNSEL_TRY(
+        bound_->rank(query, static_cast<std::size_t>(std::max<std::int64_t>(count, 0)), ranking));
     return ranking;
   }
 
@@ -162,9 +183,9 @@ class Selector {
     if (!detail::is_complete(request.problem)) {
       completed = detail::make_key(detail::completed(request.problem), request.limits);
     }
-    detail::Query query = bound_->query(completed ? completed->data() : key.data(), request.limits);
+    const detail::KeyedRequest query{completed ? completed->data() : key.data(), request.limits};
     const std::size_t longest_cached = ranking.capacity();
-    if (!bound_->rank(query, count, ranking)) return fail(*query.error);
+    KERNSEL_TRY(bound_->rank(query, count, ranking));
     if (ranking.size() <= longest_cached) {
       bound_->cache.insert(hash, key, count, Span<Selection>(ranking),
                            static_cast<detail::Cache::Flags>(ranking.first_refusal));
@@ -172,7 +193,7 @@ class Selector {
     return {};
   }
 
-  std::shared_ptr<detail::BoundTree<>> bound_;
+  std::shared_ptr<detail::SelectorCore> bound_;
 };
 
 KERNSEL_DETAIL_END_NAMESPACE

@@ -1,71 +1,50 @@
 #pragma once
 
-#include <kernsel/tree/detail/cache.hpp>
+#include <kernsel/core/named_device.hpp>
+#include <kernsel/tree/detail/cores.hpp>
 #include <kernsel/tree/detail/explainer.hpp>
 #include <kernsel/tree/detail/kind_plan.hpp>
-#include <kernsel/tree/library.hpp>
+#include <kernsel/tree/detail/walk_parts.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// A library bound to a device. Its queries take keys, so they are compiled once for all problem
 /// types.
-KERNSEL_DETAIL_ON_USE
-class BoundTree {
+class BoundTree final : public SelectorCore {
  public:
-  BoundTree(std::shared_ptr<const Tree> library, Device bound_device, SelectOptions chosen)
-      : tree(std::move(library)),
-        device(std::move(bound_device)),
-        options(std::move(chosen)),
-        cache(options.cache_bytes),
-        plans_(*tree) {
-    if (!options.borrow) options.borrow = tree->facts.borrows;
-    const std::string& packed_for = tree->facts.packed_for;
+  BoundTree(SharedLibrary owner, const Tree& bound, Device bound_device, SelectOptions chosen)
+      : SelectorCore(std::move(owner), std::move(bound_device), chosen.cache_bytes),
+        tree_(bound),
+        options_(std::move(chosen)),
+        plans_(bound) {
+    if (!options_.borrow) options_.borrow = tree_.facts.borrows;
+    const std::string& packed_for = tree_.facts.packed_for;
     const Device intended = named_device(packed_for).value_or(device);
     if (device_condition_of(intended).text() != device_condition_of(device).text()) {
-      log(options.logger, Severity::warning,
+      log(options_.logger, Severity::warning,
           fmt::format("{} was packed for {}, so it may lack the best solutions for {}",
-                      tree->facts.file, packed_for, device.name()));
+                      tree_.facts.file, packed_for, device.name()));
     }
   }
 
-  const std::shared_ptr<const Tree> tree;
-  const Device device;
-  SelectOptions options;
-  Cache cache;
-
-  [[nodiscard]] Query query(const std::uint64_t* key, const Limits& limits) const {
-    return {device, options, tree->rule, key, limits};
+  Status rank(const KeyedRequest& request, std::size_t count, Ranking& ranking) override {
+    Query query = query_of(request);
+    if (!search(query, count, ranking)) return fail(*query.error);
+    return {};
   }
 
-  /// Fills an empty ranking. False if that failed, with the error in the query.
-  bool rank(Query& query, std::size_t count, Ranking& ranking, Observer* observer = nullptr) {
-    if (count == 0) return true;
-    TreeSearch search(query, count, ranking, observer);
-    if (options.forced_index) {
-      const Result<const Solution*> forced = solution_by_index(*tree, *options.forced_index);
-      if (!forced) query.error = forced.error();
-      if (forced) search.offer(**forced, {});
-    } else if (const KindPlan* plan =
-                   observer == nullptr && query.group.empty() ? plans_.find(query) : nullptr) {
-      plan->offer(search);
-    } else {
-      search.descend(*tree->root, no_row);
-    }
-    ranking.exhausted = ranking.size() < count;
-    if (search.lacks_queues != nullptr) warn_of_queues(*search.lacks_queues);
-    return !query.error;
-  }
-
-  Result<Explanation> explain(Query query, std::size_t count) {
+  Result<Explanation> explain(const KeyedRequest& request, std::size_t count) override {
+    Query query = query_of(request);
     Explanation explanation;
-    Explainer<> explainer(explanation);
-    if (!rank(query, count, explanation.ranking, &explainer)) return fail(*query.error);
+    Explainer explainer(explanation);
+    if (!search(query, count, explanation.ranking, &explainer)) return fail(*query.error);
     explainer.finish();
     return explanation;
   }
 
-  Result<std::vector<const Solution*>> all(Query query, SearchType type) {
+  Result<std::vector<const Solution*>> all(const KeyedRequest& request, SearchType type) override {
+    Query query = query_of(request);
     std::vector<const Solution*> found;
     const auto keep = [&](Held held) {
       for (const Solution* solution : held) {
@@ -75,25 +54,27 @@ class BoundTree {
     const auto route =
         type == SearchType::device_only ? Listing::Route::device : Listing::Route::kind;
     Listing listing(query, route, type != SearchType::admitted, keep);
-    tree->root->list(listing);
+    tree_.root->list(listing);
     if (query.error) return fail(*query.error);
     sort_by_index(found);
     return found;
   }
 
-  Result<const Solution*> reached(Query query, std::int64_t index) const {
+  Result<const Solution*> reached(const KeyedRequest& request, std::int64_t index) override {
+    Query query = query_of(request);
     const Solution* found = nullptr;
     const auto look = [&](Held held) {
       for (const Solution* solution : held) found = solution->index == index ? solution : found;
     };
     Listing listing(query, Listing::Route::problem, false, look);
-    tree->root->list(listing);
+    tree_.root->list(listing);
     if (query.error) return fail(*query.error);
     if (found != nullptr) return found;
     return fail(ErrorCode::not_found, "no solution for this problem has the index {}", index);
   }
 
-  static Result<Selection> admit(Query query, const Solution& solution) {
+  Result<Selection> admit(const KeyedRequest& request, const Solution& solution) override {
+    Query query = query_of(request);
     Needs needs;
     std::string reason;
     if (query.admission(solution, needs, &reason) != Refusal::none) {
@@ -103,6 +84,33 @@ class BoundTree {
   }
 
  private:
+  [[nodiscard]] Query query_of(const KeyedRequest& request) const {
+    Query query(device, options_, tree_.rule, request.key, request.limits);
+    query.group = request.group;
+    query.filter = request.filter;
+    return query;
+  }
+
+  /// Fills an empty ranking. False if that failed, with the error in the query.
+  [[gnu::always_inline]] bool search(Query& query, std::size_t count, Ranking& ranking,
+                                     Observer* observer = nullptr) {
+    if (count == 0) return true;
+    TreeSearch found(query, count, ranking, observer);
+    if (options_.forced_index) {
+      const Result<const Solution*> forced = solution_by_index(tree_, *options_.forced_index);
+      if (!forced) query.error = forced.error();
+      if (forced) found.offer(**forced, {});
+    } else if (const KindPlan* plan =
+                   observer == nullptr && query.group.empty() ? plans_.find(query) : nullptr) {
+      plan->offer(found);
+    } else {
+      found.descend(*tree_.root, no_row);
+    }
+    ranking.exhausted = ranking.size() < count;
+    if (found.lacks_queues != nullptr) warn_of_queues(*found.lacks_queues);
+    return !query.error;
+  }
+
   bool passes(Query& query, const Solution& solution, SearchType type) {
     if (type != SearchType::admitted) {
       return query.is_for_device(solution) &&
@@ -117,31 +125,16 @@ class BoundTree {
 
   void warn_of_queues(const Solution& solution) {
     if (!queue_warning_.first()) return;
-    log(options.logger, Severity::warning,
+    log(options_.logger, Severity::warning,
         fmt::format("stream-K solutions with a dynamic queue are skipped: {} {}", solution.name,
                     refusal_text(Refusal::dynamic_queue, solution.needs, {}, device)));
   }
 
-  KindPlans<> plans_;
+  const Tree& tree_;
+  SelectOptions options_;
+  KindPlans plans_;
   Once queue_warning_;
 };
-
-/// Allocates nothing, since a caller may ask for an unserved problem again and again.
-inline Failure no_solution(Refusal first_refusal) {
-  static constexpr std::array<const char*, 10> messages{
-      "no solution: the library has no entry for this problem and device",
-      "no solution: the nearest is for another device",
-      "no solution: the nearest does not apply to this problem",
-      "no solution: the nearest has an excluded note or lacks a required one",
-      "no solution: the nearest needs better aligned pointers",
-      "no solution: the nearest needs more LDS than is allowed",
-      "no solution: the nearest would pass the limits of a launch",
-      "no solution: the nearest needs more workspace than is on offer",
-      "no solution: the nearest needs one XCD for each of its dynamic work queues",
-      "no solution: the nearest is filtered out"};
-  return fail(
-      Error::literal(ErrorCode::no_solution, messages[static_cast<std::size_t>(first_refusal)]));
-}
 
 }  // namespace detail
 KERNSEL_DETAIL_END_NAMESPACE

@@ -8,8 +8,7 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-KERNSEL_DETAIL_ON_USE
-std::string selection_text(const Selection& selection) {
+inline std::string selection_text(const Selection& selection) {
   std::string text = fmt::format("{} (index {}, {}", selection.solution->name,
                                  selection.solution->index, name_of(selection.origin));
   if (selection.confidence > 0 && selection.confidence < 1) {
@@ -20,7 +19,6 @@ std::string selection_text(const Selection& selection) {
   return text + ")";
 }
 
-KERNSEL_DETAIL_ON_USE
 class Explainer : public Observer {
  public:
   explicit Explainer(Explanation& explanation) : explanation_(explanation) {}

@@ -11,8 +11,7 @@ namespace detail {
 /// are settled once, which leaves a short list of tables and models to ask.
 class KindPlan {
  public:
-  KERNSEL_DETAIL_ON_USE
-  KindPlan(const Node& root, Query query) {
+  inline KindPlan(const Node& root, Query query) {
     const auto ignore = [](Held) {};
     Listing listing(query, Listing::Route::problem, false, ignore);
     const auto enter = [&](const Node& node, const std::string& /*row*/) {
@@ -46,7 +45,6 @@ class KindPlan {
 };
 
 /// The plans of the kinds that a device has been asked about. Finding one takes no lock.
-KERNSEL_DETAIL_ON_USE
 class KindPlans {
  public:
   explicit KindPlans(const Tree& tree) : root_(*tree.root) {

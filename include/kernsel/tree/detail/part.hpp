@@ -91,8 +91,6 @@ struct Tree {
   Rule rule;
   std::vector<NodeReader> node_readers;
   const Node* root = nullptr;
-  /// `load_part`, by pointer, so that a file that only asks a library does not compile the loader.
-  Result<const Part*> (*load)(const Tree&, LazyPart&) = nullptr;
 
   mutable std::mutex loading;  ///< Guards what follows.
   std::unique_ptr<PartSource> source;

@@ -10,4 +10,5 @@ kernsel_component(kernsel
   PACKAGES libfmt-dev libexpected-dev
   NEEDS fmt_FOUND tl-expected_FOUND Threads_FOUND
   LINKS ${kernsel_fmt} tl::expected Threads::Threads ${CMAKE_DL_LIBS}
-  INCLUDES "${kernsel_INCLUDE_DIR}")
+  INCLUDES "${kernsel_INCLUDE_DIR}"
+  BODIES tree/detail/* gemm/detail/*)
