@@ -71,7 +71,7 @@ struct TuneOptions {
   /// The solution whose outputs are right, unless the arguments' maker gives a reference. By
   /// default, the first that applies of the last engine, which should be the plainest.
   std::string reference;
-  Comparer compare = compare_on_host();
+  Comparer compare = compare_on_gpu();
   Seconds hang_time{60};  ///< What a worker may take for one build and launch.
 
   // How it is watched.

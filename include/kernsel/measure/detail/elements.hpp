@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <optional>
@@ -7,23 +8,80 @@
 #include <kernsel/core/data_type.hpp>
 #include <kernsel/measure/tolerance.hpp>
 
-#if defined(__CUDACC__) || defined(__HIP__)
-#define KERNSEL_DETAIL_HOST_DEVICE __attribute__((host)) __attribute__((device))
-#else
-#define KERNSEL_DETAIL_HOST_DEVICE
-#endif
+/// Compiles the code for the host, and keeps its text as `name` for a GPU's run-time compiler, so
+/// that both judge an element alike. The code can use no header.
+#define KERNSEL_DETAIL_HOST_AND_GPU(name, ...) \
+  __VA_ARGS__ inline constexpr const char* name = #__VA_ARGS__
+/// Marks each function in such code. The GPU's compiler is given another definition.
+#define KERNSEL_DETAIL_SHARED inline
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// How a number lies in memory. A plain value, so that device code can take it.
+// clang-format off
+KERNSEL_DETAIL_HOST_AND_GPU(elements_source,
+
+using Word = unsigned long long;
+
+/// How a number lies in memory.
 struct ElementFormat {
-  std::uint32_t bytes = 1;
-  std::uint32_t mantissa_bits = 0;  ///< 0 for a signed integer.
+  unsigned bytes = 1;
+  unsigned mantissa_bits = 0;  ///< 0 for a signed integer.
   int bias = 0;
   bool has_infinity = true;
   bool negative_zero_is_nan = false;
 };
+
+KERNSEL_DETAIL_SHARED double double_of_bits(Word bits) {
+  double value = 0;
+  __builtin_memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+KERNSEL_DETAIL_SHARED double decode_element(Word bits, ElementFormat format) {
+  const Word sign = 1ULL << (8 * format.bytes - 1);
+  if (format.mantissa_bits == 0) {
+    return static_cast<double>(static_cast<long long>((bits ^ sign) - sign));
+  }
+  if (format.bytes == 8) return double_of_bits(bits);
+  const auto magnitude = static_cast<unsigned>(bits & (sign - 1));
+  const auto infinity = static_cast<unsigned>(sign) - (1U << format.mantissa_bits);
+  const Word double_sign = (bits & sign) << (64 - 8 * format.bytes);
+  if (format.has_infinity          ? magnitude >= infinity
+      : format.negative_zero_is_nan ? bits == sign
+                                    : magnitude == sign - 1) {
+    const bool is_infinite = format.has_infinity && magnitude == infinity;
+    return double_of_bits(double_sign | (is_infinite ? 0x7FF0ULL : 0x7FF8ULL) << 48U);
+  }
+  // With its fields in a double's places, only the bias is wrong, subnormal numbers included.
+  return double_of_bits(double_sign | Word{magnitude} << (52 - format.mantissa_bits)) *
+         double_of_bits(static_cast<Word>(2046 - format.bias) << 52U);
+}
+
+KERNSEL_DETAIL_SHARED double magnitude_of(double value) { return value < 0 ? -value : value; }
+
+KERNSEL_DETAIL_SHARED bool is_finite_element(double value) {
+  return magnitude_of(value) <= 1.7976931348623157e308;
+}
+
+/// Equal bits always agree, so memory that neither side wrote is right. Two NaNs do not otherwise:
+/// a reference that leaves poison expects it to stay.
+KERNSEL_DETAIL_SHARED bool elements_agree(Word actual, Word expected, ElementFormat format,
+                                          Tolerance tolerance) {
+  if (actual == expected) return true;
+  if (format.mantissa_bits == 0 && tolerance.relative == 0 && tolerance.absolute == 0) return false;
+  const double got = decode_element(actual, format);
+  const double wanted = decode_element(expected, format);
+  if (is_finite_element(wanted)) {
+    return magnitude_of(got - wanted) <=
+           tolerance.relative * magnitude_of(wanted) + tolerance.absolute;
+  }
+  const Word poison = ~0ULL >> (64 - 8 * format.bytes);
+  return wanted != wanted && got != got && actual != poison && expected != poison;
+}
+
+);
+// clang-format on
 
 struct ElementType {
   ElementFormat format;
@@ -66,45 +124,6 @@ inline std::optional<ElementType> element_type(DataType type) {
   }
 }
 
-KERNSEL_DETAIL_HOST_DEVICE inline std::uint64_t bits_at(const void* data, std::uint64_t index,
-                                                        std::uint32_t bytes) {
-  if (bytes == 4) return static_cast<const std::uint32_t*>(data)[index];
-  if (bytes == 2) return static_cast<const std::uint16_t*>(data)[index];
-  if (bytes == 8) return static_cast<const std::uint64_t*>(data)[index];
-  return static_cast<const std::uint8_t*>(data)[index];
-}
-
-KERNSEL_DETAIL_HOST_DEVICE inline double double_of_bits(std::uint64_t bits) {
-  double value = 0;
-  __builtin_memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
-KERNSEL_DETAIL_HOST_DEVICE inline double decode_element(std::uint64_t bits, ElementFormat format) {
-  constexpr std::uint64_t one = 1;
-  const std::uint64_t sign = one << (8 * format.bytes - 1);
-  if (format.mantissa_bits == 0) {
-    return static_cast<double>(static_cast<std::int64_t>((bits ^ sign) - sign));
-  }
-  if (format.bytes == 8) return double_of_bits(bits);
-  const std::uint64_t magnitude = bits & (sign - 1);
-  const std::uint64_t implicit = one << format.mantissa_bits;
-  const std::uint64_t infinity = sign - implicit;
-  const bool is_nan = format.negative_zero_is_nan ? bits == sign
-                      : format.has_infinity       ? magnitude > infinity
-                                                  : magnitude == sign - 1;
-  if (is_nan) return double_of_bits(0x7FF8ULL << 48U);
-  const int exponent = static_cast<int>(magnitude >> format.mantissa_bits);
-  const int power =
-      (exponent == 0 ? 1 : exponent) - format.bias - static_cast<int>(format.mantissa_bits);
-  const double value =
-      format.has_infinity && magnitude == infinity
-          ? double_of_bits(0x7FFULL << 52U)
-          : static_cast<double>((magnitude & (implicit - 1)) + (exponent == 0 ? 0 : implicit)) *
-                double_of_bits(static_cast<std::uint64_t>(power + 1023) << 52U);
-  return (bits & sign) != 0 ? -value : value;
-}
-
 /// Rounds toward zero. The value must be within the format's range.
 inline std::uint64_t encode_element(double value, ElementFormat format) {
   if (format.mantissa_bits == 0) return static_cast<std::uint64_t>(std::llround(value));
@@ -117,25 +136,6 @@ inline std::uint64_t encode_element(double value, ElementFormat format) {
       significand;
   const std::uint64_t sign = value < 0 && magnitude != 0 ? 1 : 0;
   return magnitude | sign << (8 * format.bytes - 1);
-}
-
-KERNSEL_DETAIL_HOST_DEVICE inline bool is_finite_element(double value) {
-  return value > -1.7e308 && value < 1.7e308;
-}
-
-/// Equal bits always agree, so memory that neither side wrote is right. Two NaNs do not otherwise:
-/// a reference that leaves poison expects it to stay.
-KERNSEL_DETAIL_HOST_DEVICE inline bool elements_agree(std::uint64_t actual, std::uint64_t expected,
-                                                      ElementFormat format, Tolerance tolerance) {
-  if (actual == expected) return true;
-  if (format.mantissa_bits == 0 && tolerance.relative == 0 && tolerance.absolute == 0) return false;
-  const std::uint64_t poison = ~std::uint64_t{0} >> (64 - 8 * format.bytes);
-  const double got = decode_element(actual, format);
-  const double wanted = decode_element(expected, format);
-  if (wanted != wanted) return got != got && actual != poison && expected != poison;
-  if (!is_finite_element(wanted)) return false;
-  const double allowed = tolerance.relative * (wanted < 0 ? -wanted : wanted) + tolerance.absolute;
-  return got - wanted <= allowed && wanted - got <= allowed;
 }
 
 }  // namespace detail

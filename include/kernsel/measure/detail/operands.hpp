@@ -27,7 +27,7 @@ class Operands {
   static constexpr std::uint8_t guard = 0xA5;
 
   Operands(Runtime& runtime, AnyStream stream, Comparer compare)
-      : runtime_(runtime), stream_(stream), compare_(std::move(compare)) {}
+      : runtime_(runtime), stream_(stream), comparer_(std::move(compare), runtime, stream) {}
 
   void clear() { used_ = 0; }
 
@@ -92,7 +92,7 @@ class Operands {
       KERNSEL_TRY(runtime_.copy(operand.expected.data(), operand.data(), operand.bytes, stream_));
       Comparison itself = comparison(operand);
       itself.sum_expected = true;
-      KERNSEL_ASSIGN(const Differences sums, compare_(runtime_, stream_, itself));
+      KERNSEL_ASSIGN(const Differences sums, compare(itself));
       if (sums.finite == 0) return Verdict(fmt::format("wrote no finite value to {}", name(i)));
       operand.typical = sums.magnitude / static_cast<double>(sums.finite);
     }
@@ -103,7 +103,7 @@ class Operands {
     if (auto strayed = find_stray_writes(); !strayed || *strayed) return strayed;
     for (std::size_t i = 0; i < used_; ++i) {
       if (operands_[i].access == Access::input) continue;
-      KERNSEL_ASSIGN(const auto found, compare_(runtime_, stream_, comparison(operands_[i])));
+      KERNSEL_ASSIGN(const auto found, compare(comparison(operands_[i])));
       if (found.count != 0) return describe(i, found);
     }
     return Verdict();
@@ -178,6 +178,11 @@ class Operands {
     return {};
   }
 
+  Result<Differences> compare(const Comparison& arrays) {
+    KERNSEL_ASSIGN(const auto found, comparer_.compare({&arrays, 1}));
+    return found.front();
+  }
+
   static Comparison comparison(const Operand& operand) {
     Tolerance tolerance = operand.type.tolerance;
     tolerance.absolute += tolerance.relative * operand.typical;
@@ -194,7 +199,7 @@ class Operands {
       }
       const Comparison words{
           operand.live.data(), operand.initial.data(), operand.guarded_bytes() / 8, {8}, {}};
-      KERNSEL_ASSIGN(const Differences changed, compare_(runtime_, stream_, words));
+      KERNSEL_ASSIGN(const Differences changed, compare(words));
       if (changed.count != 0) return Verdict(fmt::format("wrote to or beside {}", name(i)));
     }
     if (workspace_bytes_ == 0) return Verdict();
@@ -240,7 +245,7 @@ class Operands {
 
   Runtime& runtime_;
   AnyStream stream_;
-  Comparer compare_;
+  StreamComparer comparer_;
   std::vector<Operand> operands_;
   std::size_t used_ = 0;
   Buffer workspace_;

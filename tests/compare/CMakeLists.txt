@@ -1,0 +1,1 @@
+kernsel_add_tests(compare LINKS kernsel::tune)
