@@ -76,7 +76,8 @@ def api():
     listed = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`]*`", "".join(map(Path.read_text, ROOT.glob("docs/api*.md")))))))
     if "detail" in pinned:
         yield "tests/api uses detail"
-    for header in HEADERS.rglob("*.hpp"):
+    # A body only defines what its header declares.
+    for header in set(HEADERS.rglob("*.hpp")) - set(HEADERS.rglob("*_body.hpp")):
         for owner, name in public_names(header):
             place = f"{header.relative_to(HEADERS)}: {owner}::{name}"
             if "detail" in header.relative_to(HEADERS).parts:
