@@ -1,5 +1,6 @@
 #include "problem_files.hpp"
 
+#include <kernsel/workload/detail/gemm_words.hpp>
 #include <kernsel/workload/workload.hpp>
 
 #include "output.hpp"

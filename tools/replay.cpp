@@ -1,6 +1,7 @@
 #include <memory>
 #include <numeric>
 
+#include <kernsel/core/detail/text.hpp>
 #include <kernsel/formats/recorded_space_csv.hpp>
 #include <kernsel/search/model_search.hpp>
 #include <kernsel/search/strategies.hpp>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kernsel/formats/detail/table_reader.hpp>
+#include <kernsel/formats/detail/table_writer.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 
 #include "command.hpp"

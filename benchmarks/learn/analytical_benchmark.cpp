@@ -5,6 +5,7 @@
 
 #include <ctime>
 
+#include <kernsel/formats/detail/table_reader.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 #include <kernsel/gemm/gemm.hpp>
 #include <kernsel/learn/detail/samples.hpp>

@@ -1,3 +1,4 @@
+#include <kernsel/formats/detail/table_reader.hpp>
 #include <kernsel/workload/problem_list.hpp>
 
 #include "made_up.hpp"

@@ -1,6 +1,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include <nlohmann/json.hpp>
 #include <sys/resource.h>
 #include <sys/wait.h>
 

@@ -1,3 +1,4 @@
+#include <kernsel/workload/detail/gemm_columns.hpp>
 #include <kernsel/workload/workload.hpp>
 #include <kernsel/workload/workload_text.hpp>
 

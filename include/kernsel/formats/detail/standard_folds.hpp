@@ -9,8 +9,8 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// SHA-256 (FIPS 180-4), as eight words that sort as its hexadecimal digits do. It orders problems,
-/// and guards nothing.
+/// SHA-256 (FIPS 180-4), as eight words that sort as its hexadecimal digits do. It guards nothing.
+/// The `fold` column is defined by it, so any other hash would move problems to other folds.
 inline std::array<std::uint32_t, 8> sha256(std::string message) {
   // The standard's constants are the first bits after the point of the roots of primes.
   static const auto constants = [] {
