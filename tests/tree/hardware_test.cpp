@@ -151,6 +151,27 @@ TEST(Hardware, BorrowsFromTheNearestCuCount) {
   EXPECT_EQ(best_name(on(testing::device("gfx1100", 48), rows, true)), "generic");
 }
 
+TEST(Hardware, ARowServesItsModelAndLendsToOtherChips) {
+  const auto row_of = [](const char* name) {
+    return nodes::HardwareRow{device_condition_of(must(named_device(name))),
+                              nodes::single(name, Origin::exact)};
+  };
+  const auto answer = [](const char* device, const std::vector<nodes::HardwareRow>& rows) {
+    const Selection best =
+        must(on(must(named_device(device)), rows, std::nullopt).find_best_solution({}));
+    return fmt::format("{} {}", best.solution->name, name_of(best.origin));
+  };
+  EXPECT_EQ(answer("gfx950:256:0x75b3", {row_of("mi350x"), row_of("mi355x")}), "mi355x exact");
+  EXPECT_EQ(answer("gfx950:256", {row_of("mi355x")}), "mi355x exact");
+  EXPECT_EQ(answer("mi355x", {row_of("gfx950:256:0x75b3")}), "gfx950:256:0x75b3 exact");
+  EXPECT_EQ(answer("mi350x", {row_of("mi355x")}), "mi355x borrowed");
+  EXPECT_EQ(answer("gfx950:64:0x75a0", {row_of("mi355x"), row_of("mi350x")}), "mi350x borrowed");
+  EXPECT_EQ(answer("h200", {row_of("h100"), row_of("h200")}), "h200 exact");
+  EXPECT_EQ(answer("h100", {row_of("h200"), row_of("h100")}), "h100 exact");
+  EXPECT_EQ(answer("h200", {row_of("h100")}), "h100 borrowed");
+  EXPECT_EQ(answer("h200", {row_of("sm_90:132")}), "sm_90:132 exact");
+}
+
 TEST(Hardware, ABorrowedSolutionIsAdmittedAsOnItsOwnDevice) {
   SolutionSpec tuned("tuned");
   tuned.device = {"gfx942", 304};

@@ -124,14 +124,15 @@ inline bool operation_matches(const OverrideRule& rule, const Operation& operati
 inline bool device_matches(const std::optional<Device>& pattern, const Device& device) {
   return !pattern || (pattern->architecture == device.architecture &&
                       (pattern->cu_count == 0 || pattern->cu_count == device.cu_count) &&
-                      (pattern->chip_id == 0 || pattern->chip_id == device.chip_id));
+                      chips_agree(pattern->chip_id, device.chip_id));
 }
 
 /// Whether `earlier` matches every problem and device that `later` does.
 KERNSEL_DETAIL_ON_USE
 inline bool shadows(const OverrideRule& earlier, const OverrideRule& later) {
   return operation_matches(earlier, later.operation) && has_all(later.fields, earlier.fields) &&
-         (!earlier.device || (later.device && device_matches(earlier.device, *later.device))) &&
+         (!earlier.device || (later.device && device_matches(earlier.device, *later.device) &&
+                              (earlier.device->chip_id == 0 || later.device->chip_id != 0))) &&
          earlier.version_start <= later.version_start && earlier.version_end >= later.version_end;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <tuple>
 
@@ -12,7 +13,7 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 struct DeviceCondition {
   std::string architecture = {};  ///< Empty: any.
   std::uint32_t cu_count = 0;     ///< 0: any.
-  /// None: any. Only gfx950 is told apart by chip; other architectures match no chip id.
+  /// None: any. With no architecture, they are gfx950's.
   std::vector<std::uint32_t> chip_ids = {};
 
   [[nodiscard]] std::string text() const {
@@ -25,16 +26,26 @@ struct DeviceCondition {
   }
 };
 
-/// The condition that singles out a device.
+/// The condition that singles out a device's model.
 [[nodiscard]] inline DeviceCondition device_condition_of(const Device& device) {
   DeviceCondition condition{device.architecture, device.cu_count};
-  if (device.architecture == "gfx950" && device.chip_id != 0) condition.chip_ids = {device.chip_id};
+  if (device.chip_id != 0) condition.chip_ids = {detail::physical_chip(device.chip_id)};
   return condition;
 }
 
 namespace detail {
 
 enum class DeviceMatch : std::uint8_t { none, exact, chip_fallback };
+
+enum class ChipRule : std::uint8_t {
+  same_model,  ///< A virtual function is its GPU, and an unknown chip may be any.
+  hipblaslt,   ///< For its libraries: only the very id matches, and only on gfx950.
+};
+
+/// hipBLASLt's libraries are those that do not borrow unless asked.
+inline ChipRule chip_rule(bool library_borrows) {
+  return library_borrows ? ChipRule::same_model : ChipRule::hipblaslt;
+}
 
 /// The chip whose tables a gfx950 chip may use when it has none of its own, or 0.
 inline std::uint32_t fallback_chip(std::uint32_t chip) {
@@ -46,19 +57,28 @@ inline std::uint32_t fallback_chip(std::uint32_t chip) {
 }
 
 /// `cu_count` stands in for the device's own, which differs while it borrows.
+inline bool matches_but_for_chip(const DeviceCondition& condition, const Device& device,
+                                 std::uint32_t cu_count) {
+  return (condition.cu_count == 0 || condition.cu_count == cu_count) &&
+         (condition.architecture.empty() || condition.architecture == device.architecture);
+}
+
 inline DeviceMatch match(const DeviceCondition& condition, const Device& device,
-                         std::uint32_t cu_count) {
-  if ((condition.cu_count != 0 && condition.cu_count != cu_count) ||
-      (!condition.architecture.empty() && condition.architecture != device.architecture)) {
+                         std::uint32_t cu_count, ChipRule rule) {
+  if (!matches_but_for_chip(condition, device, cu_count)) return DeviceMatch::none;
+  if (condition.chip_ids.empty()) return DeviceMatch::exact;
+  const bool by_model = rule == ChipRule::same_model;
+  if (device.architecture != "gfx950" && (!by_model || condition.architecture.empty())) {
     return DeviceMatch::none;
   }
-  if (condition.chip_ids.empty()) return DeviceMatch::exact;
-  if (device.architecture != "gfx950") return DeviceMatch::none;
-  const auto names = [&chips = condition.chip_ids](std::uint32_t chip) {
-    return chip != 0 && std::find(chips.begin(), chips.end(), chip) != chips.end();
+  const auto names = [&](std::uint32_t chip) {
+    return std::any_of(condition.chip_ids.begin(), condition.chip_ids.end(), [&](std::uint32_t id) {
+      return by_model ? chips_agree(id, chip) : chip != 0 && id == chip;
+    });
   };
   if (names(device.chip_id)) return DeviceMatch::exact;
-  return names(fallback_chip(device.chip_id)) ? DeviceMatch::chip_fallback : DeviceMatch::none;
+  const std::uint32_t fallback = fallback_chip(device.chip_id);
+  return fallback != 0 && names(fallback) ? DeviceMatch::chip_fallback : DeviceMatch::none;
 }
 
 /// TensileLite's order of hardware rows: the more particular first.

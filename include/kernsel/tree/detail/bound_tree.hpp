@@ -21,7 +21,7 @@ class BoundTree final : public SelectorCore {
     if (!options_.borrow) options_.borrow = tree_.facts.borrows;
     const std::string& packed_for = tree_.facts.packed_for;
     const Device intended = named_device(packed_for).value_or(device);
-    if (device_condition_of(intended).text() != device_condition_of(device).text()) {
+    if (intended.cu_count != device.cu_count || !is_same_model(intended, device)) {
       log(options_.logger, Severity::warning,
           fmt::format("{} was packed for {}, so it may lack the best solutions for {}",
                       tree_.facts.file, packed_for, device.name()));
@@ -86,6 +86,7 @@ class BoundTree final : public SelectorCore {
  private:
   [[nodiscard]] Query query_of(const KeyedRequest& request) const {
     Query query(device, options_, tree_.rule, request.key, request.limits);
+    query.chip_rule = chip_rule(tree_.facts.borrows);
     query.group = request.group;
     query.filter = request.filter;
     return query;

@@ -72,6 +72,7 @@ class Query {
   SolutionFilter filter;
   std::uint32_t cu_count;  ///< The lender's, inside a borrowed row.
   bool in_borrowed_row = false;
+  ChipRule chip_rule = ChipRule::same_model;
   std::optional<Error> error;  ///< A part could not be loaded.
 
   KnownConditions* known = nullptr;  ///< For the kind of `key`, if it has a plan.
@@ -79,7 +80,11 @@ class Query {
   [[nodiscard]] bool is_for_device(const Solution& solution) const {
     const DeviceCondition* condition = solution.applicability.device;
     if (condition == nullptr) return true;
-    const auto test = [&] { return match(*condition, device, cu_count) != DeviceMatch::none; };
+    const auto test = [&] {
+      return in_borrowed_row && chip_rule == ChipRule::same_model
+                 ? matches_but_for_chip(*condition, device, cu_count)
+                 : match(*condition, device, cu_count, chip_rule) != DeviceMatch::none;
+    };
     return known == nullptr || in_borrowed_row ? test() : known->holds(condition, test);
   }
 
