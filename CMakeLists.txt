@@ -13,7 +13,7 @@ option(KERNSEL_INSTALL "Add kernsel to cmake --install" ${PROJECT_IS_TOP_LEVEL})
 
 set(kernsel_INCLUDE_DIR "${PROJECT_SOURCE_DIR}/include")
 if(KERNSEL_BUILD_EXAMPLES OR KERNSEL_BUILD_TESTS)
-  set(kernsel_FIND_COMPONENTS mpi)
+  set(kernsel_FIND_COMPONENTS mpi cuda)
 endif()
 set(kernsel_glob_again CONFIGURE_DEPENDS)
 include(cmake/components.cmake)

@@ -62,9 +62,31 @@ function(kernsel_find_use name directory result)
   set(${result} ${${result}} PARENT_SCOPE)
 endfunction()
 
+# For a component that is slow to look for, which the macro kernsel_find_NAME does. That waits until
+# a project asks for the component or links it.
+macro(kernsel_find_on_request name AFTER base)
+  if(NOT kernsel_${base}_FOUND)
+    set(kernsel_${name}_MISSING "${kernsel_${base}_MISSING}")
+  elseif("${name}" IN_LIST kernsel_FIND_COMPONENTS)
+    cmake_language(CALL kernsel_find_${name})
+  else()
+    cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL kernsel_find_if_linked ${name})
+  endif()
+endmacro()
+
+function(kernsel_find_if_linked name)
+  set(is_used FALSE)
+  kernsel_find_use(${name} "${CMAKE_SOURCE_DIR}" is_used)
+  if(is_used AND NOT TARGET kernsel::${name})
+    cmake_language(CALL kernsel_find_${name})
+    kernsel_require(${name})
+  endif()
+endfunction()
+
 include("${CMAKE_CURRENT_LIST_DIR}/compiled.cmake")
 # Each after those that it builds on.
-foreach(kernsel_component_file base plugin hip rtc results tune mpi learn formats tensile)
+foreach(kernsel_component_file base plugin gpu hip rtc cuda results tune mpi learn formats tensile)
   include("${CMAKE_CURRENT_LIST_DIR}/components/${kernsel_component_file}.cmake")
 endforeach()
 include("${CMAKE_CURRENT_LIST_DIR}/embed.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/kernels.cmake")

@@ -33,7 +33,8 @@ function(gpu_library name)
   add_executable(${name}_check)
   target_link_libraries(${name}_check PRIVATE ${name}_cases ${name}_engines ${name}_kernels)
   kernsel_add_kernels(${name}_check ${check_kernels})
-  if(KERNSEL_HIP_PLATFORM STREQUAL "amd" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  if(KERNSEL_HIP_PLATFORM STREQUAL "amd" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU"
+     AND NOT CMAKE_HIP_COMPILER_LOADED)
     gpu_emulated_checks(${name} ${arg_KERNELS} ${check_kernels})
   endif()
 

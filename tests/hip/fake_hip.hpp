@@ -106,7 +106,9 @@ hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned /*flags*/) {
   return fake.create("hipStreamCreateWithFlags", stream);
 }
 hipError_t hipStreamDestroy(hipStream_t stream) { return fake.destroy("hipStreamDestroy", stream); }
-hipError_t hipEventCreate(hipEvent_t* event) { return fake.create("hipEventCreate", event); }
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned /*flags*/) {
+  return fake.create("hipEventCreateWithFlags", event);
+}
 hipError_t hipEventDestroy(hipEvent_t event) { return fake.destroy("hipEventDestroy", event); }
 hipError_t hipEventRecord(hipEvent_t /*event*/, hipStream_t /*stream*/) {
   return fake.call("hipEventRecord", [] {});
@@ -132,5 +134,19 @@ hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback
                                 unsigned /*flags*/) {
   return fake.call("hipStreamAddCallback",
                    [&] { fake.callbacks.emplace_back(callback, stream, hipSuccess, data); });
+}
+
+// There is no compiler to make a module with.
+hipError_t hipModuleLoadData(hipModule_t* /*module*/, const void* /*image*/) {
+  return hipErrorNotSupported;
+}
+hipError_t hipModuleUnload(hipModule_t /*module*/) { return hipErrorNotSupported; }
+hipError_t hipModuleGetFunction(hipFunction_t* /*function*/, hipModule_t /*module*/,
+                                const char* /*name*/) {
+  return hipErrorNotSupported;
+}
+hipError_t hipModuleLaunchKernel(hipFunction_t, unsigned, unsigned, unsigned, unsigned, unsigned,
+                                 unsigned, unsigned, hipStream_t, void**, void**) {
+  return hipErrorNotSupported;
 }
 // NOLINTEND(misc-definitions-in-headers)

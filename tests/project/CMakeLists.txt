@@ -6,8 +6,14 @@ foreach(route install CPack add_subdirectory FetchContent)
            COMMAND bash "${here}/consume" ${route} "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
   set_tests_properties(Consumer.${route} PROPERTIES LABELS project)
 endforeach()
-# Both write the build tree's install manifest.
-set_tests_properties(Consumer.install Consumer.CPack PROPERTIES RESOURCE_LOCK install)
+add_test(NAME Consumer.Compiled COMMAND Python3::Interpreter "${here}/check_cmake.py" "${PROJECT_BINARY_DIR}" Compiled)
+set(installing Consumer.Compiled)
+if(TARGET kernsel::hip AND KERNSEL_HIP_COMPILER AND KERNSEL_HIP_PLATFORM STREQUAL "amd")
+  add_test(NAME Consumer.Kernels COMMAND Python3::Interpreter "${here}/check_cmake.py" "${PROJECT_BINARY_DIR}" Kernels)
+  list(APPEND installing Consumer.Kernels)
+endif()
+# They write the build tree's install manifest.
+set_tests_properties(Consumer.install Consumer.CPack ${installing} PROPERTIES RESOURCE_LOCK install LABELS project)
 set_tests_properties(Consumer.CPack Consumer.FetchContent PROPERTIES ENVIRONMENT CXX=clang++)
 
 # Not built here, but known to the linter.
@@ -20,7 +26,7 @@ foreach(rule layers docs links api)
   set_tests_properties(Sources.${rule} PROPERTIES LABELS project)
 endforeach()
 
-set(folders "${EIGEN3_INCLUDE_DIRS}" ${MPI_CXX_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
+set(folders "${EIGEN3_INCLUDE_DIRS}" ${MPI_CXX_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})
 list(REMOVE_ITEM folders "")
 list(TRANSFORM folders PREPEND -isystem)
 foreach(compiler g++ clang++)

@@ -54,7 +54,7 @@ def docs():
         return "".join(text.split())
 
     sources = [squeezed(file.read_text()) for folder in ("tests", "examples") for file in (ROOT / folder).rglob("*")
-               if file.suffix in (".c", ".cpp", ".hpp", ".hip")]
+               if file.suffix in (".c", ".cpp", ".hpp", ".hip", ".cu")]
     for page in PAGES:
         for code in re.findall(r"```(?:cpp|c)\n(.*?)```", page.read_text(), re.DOTALL):
             if not any(squeezed(code) in source for source in sources):
@@ -71,7 +71,7 @@ def links():
 
 def api():
     """What is public lies outside the detail folders, is listed in the reference, and is named by tests/api."""
-    program = "".join(file.read_text() for file in ROOT.glob("tests/api/*pp"))
+    program = "".join(file.read_text() for file in ROOT.glob("tests/api/**/*pp"))
     pinned = set(re.findall(r"\w+", program))
     listed = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`]*`", "".join(map(Path.read_text, ROOT.glob("docs/api*.md")))))))
     if "detail" in pinned:

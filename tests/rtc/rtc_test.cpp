@@ -1,3 +1,6 @@
+#include <future>
+
+#include <kernsel/runtime/detail/code_cache.hpp>
 #include <kernsel/runtime/hip_rtc.hpp>
 
 #include "support/files.hpp"
@@ -61,6 +64,18 @@ TEST_F(Rtc, ASampleOfFormat1IsReadWholeOrNotAtAll) {
     folder.write("3dc94a19365b10ec.code", sample.substr(0, size));
     EXPECT_EQ(cache.find("key").value_or("a miss"), size == sample.size() ? "code" : "a miss");
   }
+}
+
+TEST_F(Rtc, ThreadsCompileAtOnce) {
+  std::vector<std::future<Result<RtcCode>>> jobs;
+  for (const int rows : {1, 2, 3, 4}) {
+    jobs.push_back(std::async(std::launch::async, [this, rows] { return compile(rows); }));
+  }
+  const RtcCode first = must(jobs[0].get());
+  EXPECT_NE(must(jobs[1].get()).image, first.image);
+  EXPECT_THAT(error_of(jobs[2].get()), mentions("three rows will not do"));
+  EXPECT_EQ(must(jobs[3].get()).symbol, first.symbol);
+  EXPECT_EQ(must(compile(1)).image, first.image);
 }
 
 TEST_F(Rtc, ACacheThatCannotBeWrittenOnlyWarns) {

@@ -71,6 +71,7 @@ class Dispatcher {
     const Problem& whole = detail::completed(request.problem);
     const detail::Call call{&whole, &args, stream, workspace ? &*workspace : nullptr,
                             launch_erased};
+    if (forget_error_ != nullptr) forget_error_();
     return core_->run(solution, call, ask(call, request.limits));
   }
 
@@ -207,7 +208,8 @@ class Dispatcher {
   using Cache = detail::PickCache<Key, Cached>;
 
   Dispatcher(SharedRuntime runtime, Device device, Engines engines, DispatchOptions options)
-      : engines_(std::move(engines)),
+      : forget_error_(runtime ? detail::error_forgetter(*runtime) : nullptr),
+        engines_(std::move(engines)),
         cache_(std::make_unique<Cache>(options.cache_bytes)),
         core_(std::make_unique<detail::DispatchCore<>>(
             schema_of<Problem>(), std::make_unique<detail::TypedEngines<Problem, Args>>(engines_),
@@ -240,6 +242,7 @@ class Dispatcher {
   [[gnu::always_inline]] Status dispatch(const Problem& problem, const Limits& limits,
                                          const Args& args, AnyStream stream,
                                          const Workspace* workspace) const {
+    if (forget_error_ != nullptr) forget_error_();
     alignas(Cached) unsigned char room[sizeof(Cached)];  // Spares a problem's initialisers.
     auto& cached = *reinterpret_cast<Cached*>(room);
     if (!cache_->find(Key(problem, limits, workspace), configuration().generation(), cached)) {
@@ -300,6 +303,7 @@ class Dispatcher {
     return dispatched.status;
   }
 
+  detail::ForgetError forget_error_;
   Engines engines_;
   std::unique_ptr<Cache> cache_;
   std::unique_ptr<detail::DispatchCore<>> core_;

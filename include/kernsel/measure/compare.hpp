@@ -22,7 +22,8 @@ using Comparer = std::function<Result<detail::CompareList>(Runtime&, AnyStream, 
 /// Copies both arrays to the host, a piece at a time.
 [[nodiscard]] KERNSEL_DETAIL_INLINE Comparer compare_on_host();
 
-/// Compares outputs where they are. With a runtime that has no GPU, that is on the host.
+/// Compares outputs where they are, with a kernel that hipRTC or NVRTC compiles at its first use.
+/// If that cannot be done, it warns and compares on the host.
 [[nodiscard]] KERNSEL_DETAIL_INLINE Comparer compare_on_gpu();
 
 namespace detail {

@@ -13,13 +13,31 @@
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
+namespace detail {
+
+/// Frees with one function or the other.
+struct BufferRelease {
+  void (*plain)(void* data);
+  void (*with_context)(const void* context, void* data);
+  const void* context;
+
+  void operator()(void* data) const {
+    plain != nullptr ? plain(data) : with_context(context, data);
+  }
+};
+
+}  // namespace detail
+
 /// Memory of a runtime's device, aligned to 256 bytes and freed with this object.
 class Buffer {
  public:
   using Release = void (*)(void*);
 
   Buffer() = default;
-  Buffer(void* data, std::size_t size, Release release) : data_(data, release), size_(size) {}
+  Buffer(void* data, std::size_t size, Release release)
+      : Buffer(data, size, detail::BufferRelease{release, nullptr, nullptr}) {}
+  Buffer(void* data, std::size_t size, detail::BufferRelease release)
+      : data_(data, release), size_(size) {}
 
   [[nodiscard]] void* data() const { return data_.get(); }
   [[nodiscard]] std::size_t size() const { return data_ ? size_ : 0; }
@@ -30,7 +48,7 @@ class Buffer {
   }
 
  private:
-  std::unique_ptr<void, Release> data_{nullptr, nullptr};
+  std::unique_ptr<void, detail::BufferRelease> data_;
   std::size_t size_ = 0;
 };
 
@@ -84,12 +102,26 @@ class Runtime;
 namespace detail {
 
 /// Makes the runtime's device the calling thread's current one for as long as the result is kept.
-/// Engines need that: HIP loads a module on the current GPU, and launches only there.
+/// Engines need that: HIP loads a module on the current GPU, and launches only there. The thread's
+/// last error is forgotten.
 inline Result<std::shared_ptr<void>> make_current(Runtime& runtime);
+
+/// Reads and so clears the calling thread's last error. HIP 7 and CUDA keep an error until it is
+/// read, so without this a launch is blamed for one that the application has already handled.
+using ForgetError = int (*)();
+/// Null if the runtime keeps no errors.
+inline ForgetError error_forgetter(const Runtime& runtime);
+
+using BuiltKernel =
+    std::function<Status(unsigned blocks, unsigned threads, AnyStream stream, void** arguments)>;
+/// Compiles and loads a kernel of kernsel's own, once for each name. Empty if there is no GPU.
+inline Result<BuiltKernel> build_kernel(Runtime& runtime, const std::string& source,
+                                        const std::string& name);
 
 }  // namespace detail
 
-/// One device and the means to run work on it: see host_runtime and hip_runtime. Thread-safe.
+/// One device and the means to run work on it: see host_runtime, hip_runtime and cuda_runtime.
+/// Thread-safe.
 class Runtime {
  public:
   virtual ~Runtime() = default;
@@ -113,7 +145,17 @@ class Runtime {
 
  private:
   friend Result<std::shared_ptr<void>> detail::make_current(Runtime& runtime);
+  friend detail::ForgetError detail::error_forgetter(const Runtime& runtime);
+  friend Result<detail::BuiltKernel> detail::build_kernel(Runtime& runtime,
+                                                          const std::string& source,
+                                                          const std::string& name);
+
   virtual Result<std::shared_ptr<void>> become_current() { return std::shared_ptr<void>(); }
+  [[nodiscard]] virtual detail::ForgetError error_forgetter() const { return nullptr; }
+  virtual Result<detail::BuiltKernel> build(const std::string& /*source*/,
+                                            const std::string& /*name*/) {
+    return detail::BuiltKernel();
+  }
 };
 
 using SharedRuntime = std::shared_ptr<Runtime>;
@@ -122,6 +164,13 @@ namespace detail {
 
 inline Result<std::shared_ptr<void>> make_current(Runtime& runtime) {
   return runtime.become_current();
+}
+
+inline ForgetError error_forgetter(const Runtime& runtime) { return runtime.error_forgetter(); }
+
+inline Result<BuiltKernel> build_kernel(Runtime& runtime, const std::string& source,
+                                        const std::string& name) {
+  return runtime.build(source, name);
 }
 
 inline std::string compiler_version() {

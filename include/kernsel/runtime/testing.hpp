@@ -88,6 +88,12 @@ class TestRuntime final : public Runtime {
   };
 
   Result<std::shared_ptr<void>> become_current() override { return detail::make_current(*real_); }
+  [[nodiscard]] detail::ForgetError error_forgetter() const override {
+    return detail::error_forgetter(*real_);
+  }
+  Result<detail::BuiltKernel> build(const std::string& source, const std::string& name) override {
+    return detail::build_kernel(*real_, source, name);
+  }
 
   Status enter(std::string_view call) const {
     if (calls_++ == failing_) return fail(ErrorCode::runtime, "{} was made to fail", call);

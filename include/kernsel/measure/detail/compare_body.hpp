@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kernsel/measure/compare.hpp>
+#include <kernsel/measure/detail/gpu_comparer.hpp>
 #include <kernsel/measure/detail/host_comparer.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -11,7 +12,26 @@ KERNSEL_DETAIL_INLINE Comparer compare_on_host() {
   };
 }
 
-KERNSEL_DETAIL_INLINE Comparer compare_on_gpu() { return compare_on_host(); }
+KERNSEL_DETAIL_INLINE Comparer compare_on_gpu() {
+  return [](Runtime& runtime, AnyStream stream,
+            const Logger& logger) -> Result<detail::CompareList> {
+    const auto on_gpu = [&]() -> Result<detail::CompareList> {
+      KERNSEL_ASSIGN(
+          detail::BuiltKernel kernel,
+          detail::build_kernel(runtime, detail::compare_kernel_source(), "kernsel_compare"));
+      if (!kernel) return compare_on_host()(runtime, stream, logger);
+      detail::GpuComparer comparer(runtime, stream, std::move(kernel));
+      KERNSEL_TRY(comparer.prove());
+      return detail::CompareList(std::move(comparer));
+    };
+    Result<detail::CompareList> made = on_gpu();
+    if (made) return made;
+    detail::log(logger, Severity::warning,
+                fmt::format("outputs are compared on the host, which is slow for large ones: {}",
+                            made.error().message()));
+    return compare_on_host()(runtime, stream, logger);
+  };
+}
 
 KERNSEL_DETAIL_INLINE Result<std::vector<detail::Differences>> detail::StreamComparer::compare(
     Span<Comparison> comparisons) {

@@ -59,13 +59,16 @@ KERNSEL_DETAIL_SHARED void compare_element(const Comparison& arrays, Element act
 }
 
 template <class Element>
-KERNSEL_DETAIL_SHARED void compare_word(const Comparison& arrays, Word actual, Word expected,
-                                        Word index, Differences& found) {
-  if (actual == expected && !arrays.sum_expected) return;
-  for (unsigned part = 0; part < 8 / sizeof(Element); ++part) {
-    const Word shift = 8 * sizeof(Element) * part;
-    compare_element(arrays, static_cast<Element>(actual >> shift),
-                    static_cast<Element>(expected >> shift), index + part, found);
+KERNSEL_DETAIL_SHARED void compare_chunk(const Comparison& arrays, Chunk actual, Chunk expected,
+                                         Word index, Differences& found) {
+  if (actual.low == expected.low && actual.high == expected.high && !arrays.sum_expected) return;
+  constexpr unsigned bits = 8 * sizeof(Element);
+  KERNSEL_DETAIL_ROLLED
+  for (unsigned shift = 0; shift < 64; shift += bits, ++index) {
+    compare_element(arrays, static_cast<Element>(actual.low >> shift),
+                    static_cast<Element>(expected.low >> shift), index, found);
+    compare_element(arrays, static_cast<Element>(actual.high >> shift),
+                    static_cast<Element>(expected.high >> shift), index + 64 / bits, found);
   }
 }
 
@@ -84,15 +87,16 @@ KERNSEL_DETAIL_SHARED Differences compare_share_of(const Comparison& arrays, Wor
   const Word chunks = in_step && lead < arrays.count ? (arrays.count - lead) / width : 0;
 
   Differences found;
+  KERNSEL_DETAIL_ROLLED
   for (Word chunk = thread; chunk < chunks; chunk += threads) {
     const Word index = lead + chunk * width;
     const Chunk got = *reinterpret_cast<const Chunk*>(actual + index);
     Chunk wanted{fill, fill};
     if (expected != nullptr) wanted = *reinterpret_cast<const Chunk*>(expected + index);
-    compare_word<Element>(arrays, got.low, wanted.low, index, found);
-    compare_word<Element>(arrays, got.high, wanted.high, index + width / 2, found);
+    compare_chunk<Element>(arrays, got, wanted, index, found);
     found.compared += width;
   }
+  KERNSEL_DETAIL_ROLLED
   for (Word single = thread; single < arrays.count - chunks * width; single += threads) {
     const Word index = single < lead ? single : single + chunks * width;
     const Element wanted = expected != nullptr ? expected[index] : static_cast<Element>(fill);
@@ -110,6 +114,22 @@ KERNSEL_DETAIL_SHARED Differences compare_share(const Comparison& arrays, Word t
   if (arrays.format.bytes == 4) return compare_share_of<unsigned>(arrays, thread, threads);
   return compare_share_of<Word>(arrays, thread, threads);
 }
+
+constexpr unsigned compare_threads = 256;
+
+/// The comparisons of one launch. As an argument, they need no copy of their own.
+struct ComparisonBatch {
+  static constexpr unsigned most = 32;
+  Comparison arrays[most];
+  unsigned ends[most];  ///< Where the blocks of each one end.
+  Word call;
+};
+
+/// What one block found. Its call's number shows that it is not left from an earlier one.
+struct BlockTally {
+  Differences found;
+  Word call;
+};
 
 );
 // clang-format on

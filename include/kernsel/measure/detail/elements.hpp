@@ -12,8 +12,9 @@
 /// that both judge an element alike. The code can use no header.
 #define KERNSEL_DETAIL_HOST_AND_GPU(name, ...) \
   __VA_ARGS__ inline constexpr const char* name = #__VA_ARGS__
-/// Marks each function in such code. The GPU's compiler is given another definition.
-#define KERNSEL_DETAIL_SHARED inline
+// The GPU's compiler is given other definitions of these two.
+#define KERNSEL_DETAIL_SHARED inline  // Marks each function in such code.
+#define KERNSEL_DETAIL_ROLLED         // Marks a loop that would be slow to compile if unrolled.
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

@@ -1,110 +1,134 @@
 #pragma once
 
+#include <clocale>
+#include <condition_variable>
+#include <cstdlib>
+#include <map>
 #include <memory>
-#include <string>
-#include <vector>
+#include <mutex>
+#include <optional>
 
-#include <hip/hip_runtime_api.h>
-#include <hip/hip_version.h>
-#include <hip/hiprtc.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include <kernsel/core/device.hpp>
-#include <kernsel/knobs/setting.hpp>
-#include <kernsel/runtime/rtc_code.hpp>
+#include <kernsel/runtime/detail/fork_safety.hpp>
+#include <kernsel/runtime/detail/gpu_calls.hpp>
+#include <kernsel/runtime/detail/rtc_library.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-inline Status rtc_status(hiprtcResult result, std::string_view attempt) {
-  if (result == HIPRTC_SUCCESS) return {};
-  return fail(ErrorCode::runtime, "{} failed: {}", attempt, hiprtcGetErrorString(result));
-}
-
-/// hipRTC's own number stays the same from one release of ROCm to the next, so HIP's goes with it.
-inline Result<std::string> rtc_version() {
-  int major = 0;
-  int minor = 0;
-  int runtime = 0;
-  KERNSEL_TRY(rtc_status(hiprtcVersion(&major, &minor), "hiprtcVersion"));
-  if (hipRuntimeGetVersion(&runtime) != hipSuccess) {
-    static_cast<void>(hipGetLastError());
-    runtime = HIP_VERSION;
+/// The process's hipRTC or NVRTC, for many threads at once. Nothing here starts HIP or CUDA.
+class RtcCompiler {
+ public:
+  /// `linked` is a function of the library that the program was linked with, if any.
+  static Result<RtcCompiler*> find(const GpuCalls& calls, const void* linked = nullptr) {
+    std::vector<std::string> files = calls.compiler_files();
+    if (linked != nullptr) files.insert(files.begin(), file_of(linked));
+    for (const std::string& file : files) {
+      const RtcLibrary library(dlopen(file.c_str(), RTLD_LAZY), calls.is_nvidia);
+      if (library.handle() == nullptr || library.function("Version") == nullptr) continue;
+      // A loaded library belongs to the whole process, and stays until it ends.
+      static std::mutex mutex;
+      static auto& compilers = *new std::map<void*, RtcCompiler>;
+      const std::lock_guard lock(mutex);
+      return &compilers.try_emplace(library.handle(), library, calls.is_nvidia).first->second;
+    }
+    return fail(ErrorCode::runtime, "{} was not found as {}", calls.is_nvidia ? "NVRTC" : "hipRTC",
+                join(files, ", "));
   }
-  return fmt::format("hipRTC {}.{} of HIP {}", major, minor, runtime);
-}
 
-/// `-DTILE_M=64` for `tile_m`. In capitals, a knob cannot replace a word of the built-in headers.
-inline std::string rtc_definition(const Assignment& assignment) {
-  std::string name = assignment.knob;
-  for (char& letter : name) {
-    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
-    if (!(letter >= 'A' && letter <= 'Z') && !(letter >= '0' && letter <= '9')) letter = '_';
+  RtcCompiler(RtcLibrary library, bool is_nvidia)
+      : library_(library),
+        is_nvidia_(is_nvidia),
+        file_(file_of(library.function("Version"))),
+        idle_{library} {
+    static_cast<void>(library.call("Version", &version_.first, &version_.second));
   }
-  std::string value = assignment.value.text();
-  const bool looks_whole = value.find_first_not_of("-0123456789") == std::string::npos;
-  if (assignment.value.type() == KnobType::floating && looks_whole) value += ".0";
-  return fmt::format("-D{}={}", name, value);
-}
 
-inline Result<std::string> rtc_image(hiprtcProgram program) {
-  std::size_t size = 0;
-#ifdef __HIP_PLATFORM_NVIDIA__
-  // There hiprtcGetCode gives PTX, which the driver would compile again at each load.
-  const auto checked = [](nvrtcResult result) {
-    return rtc_status(nvrtcResultTohiprtcResult(result), "nvrtcGetCUBIN");
+  /// hipRTC's own number stays the same from one release of ROCm to the next, and asking HIP for
+  /// its version starts it. The library's file tells them apart.
+  [[nodiscard]] std::string version() const {
+    struct stat facts {};
+    if (::stat(file_.c_str(), &facts) != 0) facts.st_size = 0;
+    return fmt::format("{} {}.{} in {} of {} bytes", is_nvidia_ ? "NVRTC" : "hipRTC",
+                       version_.first, version_.second, file_.substr(file_.rfind('/') + 1),
+                       facts.st_size);
+  }
+
+  Result<RtcCode> compile(const RtcFile& source, const std::vector<RtcFile>& headers,
+                          std::vector<std::string> options, const std::string& kernel) {
+    if (is_nvidia_) {
+      // From 12.9 on, NVRTC starts CUDA for the sake of its cache.
+      if (version_ >= std::pair(12, 9) && !has_started_cuda()) options.emplace_back("--no-cache");
+      return library_.compile(source, headers, options, kernel);
+    }
+    const Turn turn(*this);
+    return turn.library.compile(source, headers, options, kernel);
+  }
+
+ private:
+  /// hipRTC holds one lock throughout a compilation. So a thread that finds it busy loads a copy
+  /// with locks of its own. Each copy takes from the little thread-local memory that the C library
+  /// keeps for all that is loaded later, so there are few. Before glibc 2.34 a copy could not start
+  /// threads.
+  static constexpr int most_copies = __GLIBC_PREREQ(2, 34) ? 2 : 0;
+
+  struct Turn {
+    explicit Turn(RtcCompiler& of) : compiler(of), library(of.take()) {}
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() {
+      const std::lock_guard lock(compiler.mutex_);
+      const bool is_first = library.handle() == compiler.library_.handle();
+      compiler.idle_.insert(is_first ? compiler.idle_.end() : compiler.idle_.begin(), library);
+      compiler.freed_.notify_one();
+    }
+
+    RtcCompiler& compiler;
+    RtcLibrary library;
   };
-  KERNSEL_TRY(checked(nvrtcGetCUBINSize(program, &size)));
-  std::string image(size, '\0');
-  KERNSEL_TRY(checked(nvrtcGetCUBIN(program, image.data())));
-#else
-  KERNSEL_TRY(rtc_status(hiprtcGetCodeSize(program, &size), "hiprtcGetCodeSize"));
-  std::string image(size, '\0');
-  KERNSEL_TRY(rtc_status(hiprtcGetCode(program, image.data()), "hiprtcGetCode"));
-#endif
-  return image;
-}
 
-inline std::string rtc_log(hiprtcProgram program) {
-  std::size_t size = 0;
-  if (hiprtcGetProgramLogSize(program, &size) != HIPRTC_SUCCESS) return {};
-  std::string text(size + 1, '\0');
-  if (hiprtcGetProgramLog(program, text.data()) != HIPRTC_SUCCESS) return {};
-  return std::string(trimmed(text.c_str()));
-}
+  RtcLibrary take() {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty() && copies_ < most_copies) {
+      ++copies_;
+      if (void* const copy = dlmopen(LM_ID_NEWLM, file_.c_str(), RTLD_LAZY)) {
+        idle_.emplace_back(copy, false);
+      }
+    }
+    freed_.wait(lock, [&] { return !idle_.empty(); });
+    const RtcLibrary taken = idle_.back();
+    idle_.pop_back();
+    if (taken.handle() != library_.handle()) introduce_thread(taken.handle());
+    return taken;
+  }
 
-inline Result<RtcCode> rtc_compile(const RtcFile& source, const std::vector<RtcFile>& headers,
-                                   const std::vector<std::string>& options,
-                                   const std::string& kernel) {
-  std::vector<const char*> texts;
-  std::vector<const char*> names;
-  for (const RtcFile& header : headers) {
-    texts.push_back(header.text.c_str());
-    names.push_back(header.name.c_str());
+  /// A copy has its own C library, which has seen neither this thread start nor later calls of
+  /// setenv.
+  static void introduce_thread(void* copy) {
+    reinterpret_cast<locale_t (*)(locale_t)>(dlsym(copy, "uselocale"))(LC_GLOBAL_LOCALE);
+    *static_cast<char***>(dlsym(copy, "environ")) = environ;
   }
-  hiprtcProgram program{};
-  KERNSEL_TRY(
-      rtc_status(hiprtcCreateProgram(&program, source.text.c_str(), source.name.c_str(),
-                                     static_cast<int>(headers.size()), texts.data(), names.data()),
-                 "hiprtcCreateProgram"));
-  const auto destroy = [](hiprtcProgram* made) { static_cast<void>(hiprtcDestroyProgram(made)); };
-  const std::unique_ptr<hiprtcProgram, decltype(destroy)> owner(&program, destroy);
-  KERNSEL_TRY(
-      rtc_status(hiprtcAddNameExpression(program, kernel.c_str()), "hiprtcAddNameExpression"));
-  std::vector<const char*> words;
-  words.reserve(options.size());
-  for (const std::string& option : options) words.push_back(option.c_str());
-  const hiprtcResult compiled =
-      hiprtcCompileProgram(program, static_cast<int>(words.size()), words.data());
-  if (compiled != HIPRTC_SUCCESS) {
-    return fail(ErrorCode::runtime, "compiling '{}' of {} with {} failed: {}\n{}", kernel,
-                source.name, join(options, " "), hiprtcGetErrorString(compiled), rtc_log(program));
+
+  static std::string file_of(const void* function) {
+    Dl_info place{};
+    if (dladdr(function, &place) == 0) return {};
+    const std::unique_ptr<char, void (*)(void*)> path(realpath(place.dli_fname, nullptr),
+                                                      std::free);
+    return path ? path.get() : place.dli_fname;
   }
-  const char* symbol = nullptr;
-  KERNSEL_TRY(rtc_status(hiprtcGetLoweredName(program, kernel.c_str(), &symbol),
-                         fmt::format("finding '{}' in {}", kernel, source.name)));
-  KERNSEL_ASSIGN(std::string image, rtc_image(program));
-  return RtcCode{symbol, std::move(image)};
-}
+
+  RtcLibrary library_;
+  bool is_nvidia_;
+  std::string file_;
+  std::pair<int, int> version_;
+
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  std::vector<RtcLibrary> idle_;  ///< The first library is last, if it is idle.
+  int copies_ = 0;
+};
 
 }  // namespace detail
 KERNSEL_DETAIL_END_NAMESPACE
