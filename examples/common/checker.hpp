@@ -85,8 +85,9 @@ class Checker {
     return {};
   }
 
-  /// Prints a summary, and fails if any result was wrong.
+  /// Prints a summary, and fails if any result was wrong or there was none.
   kernsel::Status finish() const {
+    if (runs_ == 0) return kernsel::fail(kernsel::ErrorCode::runtime, "no solution was run");
     fmt::print("{}, waves of {}: {} runs of {} solutions, {} wrong\n", runtime_->device().name(),
                runtime_->device().wavefront, runs_, launchers_.size(), wrong_);
     if (wrong_ == 0) return {};
@@ -104,24 +105,34 @@ class Checker {
 
   kernsel::Status check_launch(const std::string& name, const Expectation& expected,
                                const std::function<kernsel::Status()>& launch) {
-    if (differs_.size() == 0) {
-      KERNSEL_ASSIGN(differs_, runtime_->allocate(sizeof(int)));
+    if (findings_.size() == 0) {
+      KERNSEL_ASSIGN(findings_, runtime_->allocate(sizeof(Findings)));
     }
     const kernsel::Buffer& got = expected.got.whole();
     KERNSEL_TRY(runtime_->copy(got.data(), expected.before.whole().data(), got.size(), nullptr));
-    KERNSEL_TRY(runtime_->fill(differs_.data(), 0, sizeof(int), nullptr));
+    KERNSEL_TRY(runtime_->fill(findings_.data(), 0, sizeof(Findings), nullptr));
     kernsel::Status ran = launch();
     if (ran) ran = runtime_->synchronize(nullptr);
     if (!ran) return kernsel::fail(ran.error().at(name).at(expected.label));
-    KERNSEL_TRY(kernsel::hip_status(
-        compare(expected.type, got.data(), expected.wanted.whole().data(),
-                expected.got.whole_count(), expected.tolerance, differs_.as<int>(), nullptr),
-        "comparing"));
-    int differs = 0;
-    KERNSEL_TRY(runtime_->copy(&differs, differs_.data(), sizeof(int), nullptr));
+    const std::int64_t count = expected.got.whole_count();
+    KERNSEL_TRY(
+        kernsel::hip_status(compare(expected.type, got.data(), expected.wanted.whole().data(),
+                                    expected.before.whole().data(), count, expected.tolerance,
+                                    findings_.as<Findings>(), nullptr),
+                            "comparing"));
+    Findings found{};
+    KERNSEL_TRY(runtime_->copy(&found, findings_.data(), sizeof found, nullptr));
     KERNSEL_TRY(runtime_->synchronize(nullptr));
+    if (found.compared != static_cast<unsigned long long>(count)) {
+      return kernsel::fail(kernsel::ErrorCode::runtime, "{}: {} of {} elements were compared",
+                           expected.label, found.compared, count);
+    }
+    if (found.written == 0) {
+      return kernsel::fail(kernsel::ErrorCode::runtime, "{}: the reference wrote nothing",
+                           expected.label);
+    }
     ++runs_;
-    if (differs != 0) report(name + " is wrong", expected);
+    if (found.differs != 0) report(name + " is wrong", expected);
     return {};
   }
 
@@ -134,7 +145,7 @@ class Checker {
   std::vector<kernsel::Engine<Problem, Args>> engines_;
   std::map<std::string, kernsel::Launcher<Problem, Args>> launchers_;
   kernsel::Buffer workspace_;
-  kernsel::Buffer differs_;
+  kernsel::Buffer findings_;
   int runs_ = 0;
   int wrong_ = 0;
 };

@@ -29,14 +29,20 @@ __global__ void fill_kernel(T* data, Layout layout, Values values) {
 }
 
 template <class T>
-__global__ void compare_kernel(const T* got, const T* wanted, Index count, Tolerance tolerance,
-                               int* differs) {
+__global__ void compare_kernel(const T* got, const T* wanted, const T* before, Index count,
+                               Tolerance tolerance, Findings* findings) {
+  unsigned long long compared = 0;
+  bool written = false;
   for (Index i = blockIdx.x * threads + threadIdx.x; i < count; i += gridDim.x * threads) {
     const auto x = static_cast<float>(got[i]);
     const auto y = static_cast<float>(wanted[i]);
     const bool close = fabsf(x - y) <= tolerance.absolute + tolerance.relative * fabsf(y);
-    if (!close && !(x != x && y != y)) *differs = 1;
+    if (!close && !(x != x && y != y)) findings->differs = 1;
+    written = written || (y == y && y != static_cast<float>(before[i]));
+    ++compared;
   }
+  if (written) findings->written = 1;
+  atomicAdd(&findings->compared, compared);
 }
 
 }  // namespace
@@ -50,12 +56,14 @@ hipError_t fill_random(DataType type, void* data, Layout layout, Values values,
   });
 }
 
-hipError_t compare(DataType type, const void* got, const void* wanted, std::int64_t count,
-                   Tolerance tolerance, int* differs, hipStream_t stream) {
+hipError_t compare(DataType type, const void* got, const void* wanted, const void* before,
+                   std::int64_t count, Tolerance tolerance, Findings* findings,
+                   hipStream_t stream) {
   return with_type(type, [&](auto element) {
     using T = decltype(element);
     return launch(compare_kernel<T>, blocks_for(count), threads, stream, static_cast<const T*>(got),
-                  static_cast<const T*>(wanted), Index{count}, tolerance, differs);
+                  static_cast<const T*>(wanted), static_cast<const T*>(before), Index{count},
+                  tolerance, findings);
   });
 }
 

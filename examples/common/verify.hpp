@@ -32,8 +32,14 @@ struct Tolerance {
 
 hipError_t fill_random(DataType type, void* data, Layout layout, Values values, hipStream_t stream);
 
-/// Sets `*differs` to 1 if any pair of elements is too far apart. NaN equals only NaN.
-hipError_t compare(DataType type, const void* got, const void* wanted, std::int64_t count,
-                   Tolerance tolerance, int* differs, hipStream_t stream);
+struct Findings {
+  unsigned long long compared;
+  int differs;  ///< Some pair of elements is too far apart. NaN equals only NaN.
+  int written;  ///< Some wanted element is not what was there before.
+};
+
+/// Adds to `*findings`, which is in the GPU's memory.
+hipError_t compare(DataType type, const void* got, const void* wanted, const void* before,
+                   std::int64_t count, Tolerance tolerance, Findings* findings, hipStream_t stream);
 
 }  // namespace gpu

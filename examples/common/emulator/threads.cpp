@@ -1,6 +1,7 @@
 // Runs each thread of a block as a fibre. A wave runs on to the next barrier before another starts,
 // so a missing barrier gives a wrong result.
 #include <array>
+#include <cstdlib>
 #include <vector>
 
 #include <hip/hip_runtime.h>
@@ -83,6 +84,8 @@ void wait_for_wave() { pause_at(Place::at_wave); }
 void wait_for_block() { pause_at(Place::at_block); }
 
 void run_grid(dim3 blocks, dim3 threads, const std::function<void()>& kernel) {
+  // Shows that a check notices when no kernel runs.
+  if (std::getenv("EMULATOR_IDLE") != nullptr) return;
   current_kernel = &kernel;
   gridDim = blocks;
   blockDim = threads;

@@ -50,6 +50,7 @@ using Floats = float __attribute__((vector_size(16)));
 inline void __syncthreads() { emulator::wait_for_block(); }
 inline float rsqrtf(float x) { return 1 / std::sqrt(x); }
 inline unsigned atomicAdd(unsigned* sum, unsigned term) { return (*sum += term) - term; }
+inline void atomicAdd(unsigned long long* sum, unsigned long long term) { *sum += term; }
 
 inline float __shfl_xor(float value, unsigned mask) {
   return emulator::exchange(value,
