@@ -39,9 +39,23 @@ struct Panel {
   alignas(16) float values[Depth][Lines + 4];
 };
 
+template <int TileM, int TileN>
+constexpr int depth_of = TileM + TileN <= 160 ? 32 : 16;
+
+#if defined(__GFX9__) && !defined(__gfx950__)
+constexpr unsigned lds_of_a_cu = 64 << 10;
+#else
+constexpr unsigned lds_of_a_cu = 96 << 10;  // Or more.
+#endif
+
+/// Registers are kept for a second block on each CU only where its panels fit too.
+template <int TileM, int TileN, int Depth = depth_of<TileM, TileN>>
+constexpr int resident_blocks =
+    4 * (sizeof(Panel<TileM, Depth>) + sizeof(Panel<TileN, Depth>)) <= lds_of_a_cu ? 2 : 1;
+
 template <class T, int TileM, int TileN, int Vector>
-__global__ void __launch_bounds__(register_tile_threads, 2) register_tiled_kernel(Job job) {
-  constexpr int depth = TileM + TileN <= 160 ? 32 : 16;
+__global__ void __launch_bounds__(register_tile_threads, (resident_blocks<TileM, TileN>)) register_tiled_kernel(Job job) {
+  constexpr int depth = depth_of<TileM, TileN>;
   using PanelA = Panel<TileM, depth>;
   using PanelB = Panel<TileN, depth>;
   __shared__ PanelA panel_a[2];
