@@ -2,6 +2,7 @@
 
 #include <clocale>
 #include <condition_variable>
+#include <csignal>
 #include <cstdlib>
 #include <map>
 #include <memory>
@@ -64,7 +65,12 @@ class RtcCompiler {
       return library_.compile(source, headers, options, kernel);
     }
     const Turn turn(*this);
-    return turn.library.compile(source, headers, options, kernel);
+    // LLVM replaces the thread's signal stack, which its owner, such as a sanitizer, later frees.
+    stack_t signal_stack{};
+    const bool has_stack = sigaltstack(nullptr, &signal_stack) == 0;
+    Result<RtcCode> code = turn.library.compile(source, headers, options, kernel);
+    if (has_stack) sigaltstack(&signal_stack, nullptr);
+    return code;
   }
 
  private:
