@@ -6,7 +6,7 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-class LoadedLibrary final : public LibraryCore, public std::enable_shared_from_this<LoadedLibrary> {
+class LoadedLibrary : public LibraryCore, public std::enable_shared_from_this<LoadedLibrary> {
  public:
   Tree tree;
 

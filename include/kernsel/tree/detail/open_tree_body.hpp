@@ -14,6 +14,7 @@
 #include <kernsel/tree/detail/nodes/single.hpp>
 #include <kernsel/tree/detail/nodes/user.hpp>
 #include <kernsel/tree/detail/open_tree.hpp>
+#include <kernsel/tree/detail/relabelled_library.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
@@ -54,7 +55,8 @@ inline Status check_schema(const Schema& stored, const Schema& wanted) {
     if (!position) continue;
     const std::vector<std::string>& labels = wanted.fields[*position].labels;
     const auto [was, is] =
-        std::mismatch(field.labels.begin(), field.labels.end(), labels.begin(), labels.end());
+        std::mismatch(field.labels.begin(), field.labels.end(), labels.begin(), labels.end(),
+                      [](const auto& a, const auto& b) { return lowercase(a) == lowercase(b); });
     if (was == field.labels.end() || is == labels.end()) continue;
     return fail(ErrorCode::invalid_value, "'{}' = {} means '{}' in the library and '{}' here",
                 field.name, is - labels.begin(), *was, *is);
@@ -75,9 +77,8 @@ inline Status load_main_part(Tree& tree, StoredLibrary stored) {
 
 KERNSEL_DETAIL_INLINE Result<SharedLibrary> open_tree(StoredLibrary stored,
                                                       const ProblemTraits& traits) {
-  const auto library = std::make_shared<LoadedLibrary>();
+  KERNSEL_ASSIGN(const auto library, empty_library(stored.facts, traits));
   Tree& tree = library->tree;
-  tree.problem_type = {traits.schema.value_or(stored.facts.schema), traits.layout};
   tree.node_readers = built_in_nodes();
   if (traits.extend != nullptr) traits.extend(tree);
   for (const KeyedNodeKind& kind : traits.own_kinds) {
