@@ -25,7 +25,8 @@ struct DiffOptions {
       using Same = std::decay_t<decltype(library)>;
       KERNSEL_ASSIGN(const auto first, before.selector(library));
       KERNSEL_ASSIGN(const auto second, after.selector(std::get<Same>(new_library)));
-      KERNSEL_ASSIGN(const auto workload, workload_for(library, files));
+      KERNSEL_ASSIGN(const auto workload, workload_for(library.schema(), second.device(), files));
+      output.schema = library.schema();
       return detail::diff_report(first, second, workload,
                                  fmt::format("{}: from {} to {}", workload_name(files.paths),
                                              selector_name(before.path, first.device()),
@@ -53,7 +54,7 @@ Command diff_command() {
        {"--borrow", &options->before.borrow,
         "Let a device with no table of its own use the nearest"}}};
   options->files.add_arguments(command.arguments, "WORKLOAD", required);
-  options->output.add_arguments(command.arguments);
+  options->output.add_arguments(command.arguments, "the problems whose tuning is lost");
   command.run = [options]() -> Status {
     KERNSEL_ASSIGN(const detail::Report report, options->report());
     std::vector<std::string> inputs = options->files.paths;

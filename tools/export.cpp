@@ -4,6 +4,7 @@
 
 #include <kernsel/core/detail/file.hpp>
 
+#include "exports/tune_list.hpp"
 #include "exports/tuning_export.hpp"
 #include "library_argument.hpp"
 #include "output.hpp"
@@ -21,7 +22,8 @@ constexpr const char* export_details =
     "  - with --extend it gets the winner of the nearest tuned problem instead, or nothing.\n"
     "Every problem that is left out is listed on standard error, with the reason.\n"
     "hipBLASLt and PyTorch ignore a file that states other versions than their own. --like copies\n"
-    "them from any file that the new installation wrote.\n\n"
+    "them from any file that the new installation wrote; if those are not the input's, --from is "
+    "needed.\n\n"
     "Examples:\n"
     "  kernsel export new/library old.txt --device mi300x --from old/library --like new.txt -o "
     "out.txt\n"
@@ -29,7 +31,7 @@ constexpr const char* export_details =
 
 template <class... Args>
 void note(fmt::format_string<Args...> text, const Args&... args) {
-  say(printable(fmt::vformat(text, fmt::make_format_args(args...))));
+  say(abridged(printable(fmt::vformat(text, fmt::make_format_args(args...)))));
 }
 
 void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningFormat format) {
@@ -40,7 +42,11 @@ void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningForm
     const GemmProblem& gemm = one.row.request.problem;
     if (one.fate == Fate::left_out) {
       note("left out {} (line {}): {}", gemm_text(gemm), one.row.line, one.note);
-    } else if (format == detail::TuningFormat::hipblaslt_override) {
+      continue;
+    }
+    if (one.fate == Fate::replaced)
+      note("replaced {} (line {}): {}", gemm_text(gemm), one.row.line, one.note);
+    if (format == detail::TuningFormat::hipblaslt_override) {
       const detail::WorkloadRow* rival =
           by_key.try_emplace(detail::override_key(gemm), &one.row).first->second;
       if (rival->winner.index == one.row.winner.index) continue;
@@ -48,16 +54,17 @@ void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningForm
            gemm_text(gemm), gemm_text(rival->request.problem));
     }
   }
-  note("{} kept, {} carried, {} extended, {} picked by the library, {} left out",
-       counts[Fate::kept], counts[Fate::carried], counts[Fate::extended], counts[Fate::picked],
-       counts[Fate::left_out]);
+  note("{} kept, {} carried, {}{} extended, {} picked by the library, {} left out",
+       counts[Fate::kept], counts[Fate::carried],
+       counts[Fate::replaced] == 0 ? "" : fmt::format("{} replaced, ", counts[Fate::replaced]),
+       counts[Fate::extended], counts[Fate::picked], counts[Fate::left_out]);
 }
 
 std::string fates_csv(const std::vector<detail::ExportedRow>& rows) {
-  constexpr std::array<std::string_view, 5> names{"kept", "carried", "extended", "picked",
-                                                  "left_out"};
+  constexpr std::array<std::string_view, 6> names{"kept",   "carried",  "extended",
+                                                  "picked", "left_out", "replaced"};
   detail::TableWriter writer;
-  writer.row("problem", "line", "fate", "old_index", "new_index", "note");
+  writer.row("problem", "line", "fate", "old_index", "new_index", "note", "closest_index");
   for (const detail::ExportedRow& one : rows) {
     writer.cell(gemm_text(one.row.request.problem)).cell(one.row.line);
     writer.cell(names[static_cast<std::size_t>(one.fate)]);
@@ -65,7 +72,8 @@ std::string fates_csv(const std::vector<detail::ExportedRow>& rows) {
          {one.old_index, one.fate == Fate::left_out ? std::nullopt : one.row.winner.index}) {
       index ? writer.cell(*index) : writer.cell("");
     }
-    writer.row(one.note);
+    writer.cell(one.note);
+    one.closest_index ? writer.row(*one.closest_index) : writer.row("");
   }
   return writer.take();
 }
@@ -79,6 +87,9 @@ struct ExportCommand {
   std::string git_version;
   std::string output;
   std::string listing;
+  TuneList lost;
+  std::optional<std::int64_t> workspace;
+  bool closest = false;
   bool extend = false;
   double within = 2;
 
@@ -98,6 +109,11 @@ struct ExportCommand {
     options.format = format == "tunableop" ? detail::TuningFormat::tunableop
                                            : detail::TuningFormat::hipblaslt_override;
     if (extend) options.extend_within = within;
+    options.takes_closest = closest;
+    if (workspace && *workspace < 0)
+      return fail(ErrorCode::invalid_value, "--workspace must not be negative");
+    if (workspace) options.workspace = static_cast<std::uint64_t>(*workspace);
+    KERNSEL_ASSIGN(options.like, installation(options.format));
     if (!from.empty()) {
       const LibraryArgument old{from, target.device().name()};
       KERNSEL_ASSIGN(const OpenedLibrary old_library, old.open());
@@ -112,6 +128,12 @@ struct ExportCommand {
         detail::export_tuning({files.paths.begin(), files.paths.end()}, target, options));
     list_fates(result.rows, options.format);
     if (!listing.empty()) KERNSEL_TRY(detail::replace_file(listing, fates_csv(result.rows)));
+    Workload<AnyProblem> to_tune;
+    for (const detail::ExportedRow& one : result.rows) {
+      const auto& [gemm, limits] = one.row.request;
+      if (one.is_lost) to_tune.entries.push_back({{to_any(gemm), limits}, one.row.calls});
+    }
+    KERNSEL_TRY(lost.write(detail::gemm_schema(), to_tune));
     const std::vector<detail::WorkloadRow> rows = result.written();
     if (rows.empty()) return fail(ErrorCode::no_solution, "no problem is left to write");
     KERNSEL_ASSIGN(const std::string text, text_of(rows, result.build, options.format));
@@ -127,31 +149,36 @@ struct ExportCommand {
     for (const std::string& input : inputs) {
       std::error_code missing;
       if (std::filesystem::equivalent(input, output, missing) ||
-          std::filesystem::equivalent(input, listing, missing)) {
+          std::filesystem::equivalent(input, listing, missing) ||
+          std::filesystem::equivalent(input, lost.path, missing)) {
         return fail(ErrorCode::invalid_value, "{}: the output would replace an input", input);
       }
     }
     return {};
   }
 
+  /// What `--like` and `--git-version` say of the software that the file is for.
+  Result<std::optional<detail::TuningBuild>> installation(detail::TuningFormat chosen) const {
+    const bool states_version = !git_version.empty() && chosen != detail::TuningFormat::tunableop;
+    if (like.empty() && !states_version) return std::nullopt;
+    if (states_version) return detail::TuningBuild{git_version};
+    KERNSEL_ASSIGN(detail::TuningBuild build, detail::read_tuning_build(like));
+    return build;
+  }
+
   Result<std::string> text_of(const std::vector<detail::WorkloadRow>& rows,
                               detail::TuningBuild build, detail::TuningFormat chosen) const {
-    if (!like.empty()) {
-      KERNSEL_ASSIGN(build, detail::read_tuning_build(like));
-    }
-    const bool stale = !from.empty() && like.empty();
     if (chosen == detail::TuningFormat::tunableop) {
-      if (stale || build.validators.empty()) {
+      const auto is_unknown = [](const auto& validator) { return validator.second == "unknown"; };
+      if (build.validators.empty() || (!from.empty() && like.empty()) ||
+          std::any_of(build.validators.begin(), build.validators.end(), is_unknown)) {
         note(
-            "{}, and PyTorch will ignore the file until they are its own; give --like a results "
-            "file that it wrote",
-            build.validators.empty() ? "there are no Validator lines"
-                                     : "the Validator lines are the old ones");
+            "PyTorch will ignore the file until it has its own Validator lines; give --like a "
+            "results file that it wrote");
       }
       return detail::tunableop_results_text(rows, build);
     }
-    if (stale) build.git_version.reset();
-    if (!git_version.empty()) build.git_version = git_version;
+    if (from.empty() || !like.empty()) build.git_version = build.hipblaslt_revision();
     if (!build.git_version) {
       note(
           "the Git version is left empty, as in Debian's hipBLASLt; other builds will ignore the "
@@ -180,7 +207,10 @@ Command export_command() {
        {"--git-version", &options->git_version, "hipBLASLt's, for an override file's first line"},
        {"--extend", &options->extend, "Give untuned problems the winners of nearby tuned ones"},
        {"--within", &options->within, "For --extend: the factor by which each size may differ"},
+       {"--closest", &options->closest, "Write the closest solution for a winner that is gone"},
+       {"--workspace", &options->workspace, "The bytes that the program has; for PyTorch 76 MiB"},
        {"--list", &options->listing, "Write what became of each problem to this CSV file"}}};
+  options->lost.add_arguments(command.arguments, "the problems whose tuning is lost");
   options->files.add_arguments(command.arguments, "FILE", required);
   command.run = [options] { return options->run(); };
   return command;

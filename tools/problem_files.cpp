@@ -10,8 +10,9 @@ namespace kernsel::tool {
 const char* const problem_files_help =
     "Problem files are told apart by their content and may be gzipped; - is standard input:\n"
     "  TunableOp results and untuned files; hipblaslt-bench and rocblas-bench logs, also mixed\n"
-    "  with other output; their YAML profiles; hipBLASLt override files; Transformer Engine's\n"
-    "  cache; aiter's and vLLM's tables; and CSV with a header.\n"
+    "  with other output; their YAML profiles and their own output; hipBLASLt override files;\n"
+    "  Transformer Engine's cache; aiter's and vLLM's tables; aiter's and Inductor's messages;\n"
+    "  MIOpenDriver commands; and CSV with a header.\n"
     "A CSV of GEMMs needs the columns m, n and k. The others, with their defaults:\n"
     "  trans_a N, trans_b N, batch 1, lda ldb ldc ldd dense, a_type f32, b_type and d_type as A,\n"
     "  c_type as D, compute_type f32 (i32 for i8, f64 for f64), epilogue none, beta 1,\n"
@@ -27,13 +28,15 @@ void ProblemFiles::add_arguments(std::vector<Argument>& arguments, const std::st
        "What M,N,K mean where no column says: row-major is y[M,N] = x[M,K] W[N,K]^T",
        false,
        {"row-major", "blas"}});
-  arguments.push_back({"--type", &type, "The element type of GEMMs whose table names none"});
+  arguments.push_back(
+      {"--type", &type, "The element type of GEMMs whose file names none; default f32"});
 }
 
 Result<WorkloadOptions> ProblemFiles::options() const {
   WorkloadOptions options;
   if (!layout.empty()) options.layout = layout == "blas" ? Layout::blas : Layout::row_major;
-  const auto parsed = detail::type_in(type);
+  options.type_is_known = !type.empty();
+  const auto parsed = detail::type_in(type.empty() ? "f32" : type);
   if (!parsed) return fail(parsed.error().at("--type"));
   options.type = *parsed;
   options.logger = [](Severity, std::string_view text) { say(text); };
@@ -54,16 +57,6 @@ Result<Request<AnyProblem>> ProblemFiles::request(
     const Schema& schema, const std::vector<detail::NamedCell>& cells) const {
   KERNSEL_ASSIGN(const WorkloadOptions reading, options());
   return detail::problem_request(schema, cells, reading);
-}
-
-Result<Workload<AnyProblem>> ProblemFiles::workload(const Schema& schema) const {
-  KERNSEL_ASSIGN(const WorkloadOptions reading, options());
-  return read_workload_of(schema, {paths.begin(), paths.end()}, reading);
-}
-
-Result<Workload<GemmProblem>> ProblemFiles::gemm_workload() const {
-  KERNSEL_ASSIGN(const WorkloadOptions reading, options());
-  return read_workload({paths.begin(), paths.end()}, reading);
 }
 
 }  // namespace kernsel::tool

@@ -11,7 +11,7 @@ namespace kernsel::tool {
 struct ProblemFiles {
   std::vector<std::string> paths;
   std::string layout;
-  std::string type = "f32";
+  std::string type;
 
   /// Adds a positional argument of this name for the files, `--layout` and `--type`.
   void add_arguments(std::vector<Argument>& arguments, const std::string& name, bool needed);
@@ -22,10 +22,6 @@ struct ProblemFiles {
   /// One request from flags, such as `{{"m", "64"}, {"a_type", "f16"}, ...}`.
   [[nodiscard]] Result<Request<AnyProblem>> request(
       const Schema& schema, const std::vector<detail::NamedCell>& cells) const;
-
-  /// The distinct problems, heaviest first. A table that needs `--layout` is an error without it.
-  [[nodiscard]] Result<Workload<AnyProblem>> workload(const Schema& schema) const;
-  [[nodiscard]] Result<Workload<GemmProblem>> gemm_workload() const;
 
   [[nodiscard]] Result<WorkloadOptions> options() const;
 };

@@ -1,10 +1,9 @@
 #include <memory>
 
-#include <kernsel/formats/timing_table_csv.hpp>
-
 #include "report_output.hpp"
 #include "reports/coverage_report.hpp"
 #include "reports/timing_report.hpp"
+#include "timing_files.hpp"
 
 namespace kernsel::tool {
 namespace {
@@ -13,15 +12,16 @@ struct ReportOptions {
   StoreChoice store;
   ProblemFiles files;
   ReportOutput output;
-  std::vector<std::string> kinds;
+  TimingFiles timings;
   std::vector<std::string> axes;
   bool borrow = false;
 
-  Result<detail::Report> of_library() const {
+  Result<detail::Report> of_library() {
     const LibraryArgument argument{store.path, store.device, borrow};
     const auto cover = [&](const auto& library) -> Result<detail::Report> {
       KERNSEL_ASSIGN(const auto selector, argument.selector(library));
-      KERNSEL_ASSIGN(const auto workload, workload_for(library, files));
+      KERNSEL_ASSIGN(const auto workload, workload_for(library.schema(), selector.device(), files));
+      output.schema = library.schema();
       const std::string name = selector_name(store.path, selector.device());
       return detail::coverage_report(selector, workload,
                                      workload_name(files.paths) + " with " + name, axes);
@@ -43,18 +43,20 @@ struct ReportOptions {
     return detail::timing_report(table, file_name(store.path) + ": " + scope_text(scopes[0]), axes);
   }
 
-  Result<detail::Report> report() const {
+  Result<detail::Report> report() {
     if (!files.paths.empty()) return of_library();
     if (is_results_store(store.path)) return of_store();
     const std::string start = first_bytes(store.path);
     std::error_code missing;
-    if (detail::starts_with(start, "KERNSEL") || detail::starts_with(start, "{") ||
-        detail::ends_with(store.path, ".dat") ||
-        std::filesystem::is_directory(store.path, missing)) {
+    const bool may_be_library =
+        detail::starts_with(start, "{") || std::filesystem::is_directory(store.path, missing);
+    if (detail::starts_with(start, "KERNSEL") || detail::ends_with(store.path, ".dat") ||
+        (may_be_library && LibraryArgument{store.path}.open())) {
       return fail(ErrorCode::invalid_value, "{} is a library: name a workload after it",
                   store.path);
     }
-    KERNSEL_ASSIGN(const TimingTable table, read_timing_table(store.path, kinds));
+    timings.type = files.type;
+    KERNSEL_ASSIGN(const TimingTable table, timings.read(store.path));
     return detail::timing_report(table, file_name(store.path), axes);
   }
 };
@@ -66,14 +68,18 @@ Command report_command() {
   Command command{
       "report", "Show how a library covers a workload, or what some timings say",
       std::string(
-          "With a library and a workload: how much of the work is tuned exactly, guessed, "
-          "borrowed\n"
-          "or unserved, which condition leaves each hole, and what to tune first.\n"
+          "With a library and a workload: what to tune first, by estimated time; how much is "
+          "tuned,\n"
+          "guessed, borrowed or unserved; and which condition leaves each hole. Override files "
+          "and\n"
+          "TunableOp results among the files count as your own tuning.\n"
           "With a results store or timing table alone: the winners over sizes, the loss against\n"
           "the best, the pruning curve and suspect times.\n\n") +
-          problem_files_help +
+          problem_files_help + "\n" + timing_files_help +
           "\nExamples:\n"
           "  kernsel report /opt/rocm/lib/hipblaslt/library run.log --device mi300x -o run.html\n"
+          "  kernsel report library run.log tuned.txt -d mi300x --to-tune next.sh --to-tune-as "
+          "bench\n"
           "  kernsel report timings.csv.gz --kind trans_a,trans_b -o timings.html",
       options->store.arguments()};
   command.arguments[0] = {"SOURCE", &options->store.path,
@@ -87,11 +93,13 @@ Command report_command() {
     }
   }
   options->files.add_arguments(command.arguments, "WORKLOAD", false);
-  options->output.add_arguments(command.arguments);
+  options->output.add_arguments(command.arguments, "the problems to tune first");
   command.arguments.push_back(
       {"--borrow", &options->borrow, "Let a device with no table of its own use the nearest"});
-  command.arguments.push_back(
-      {"--kind", &options->kinds, "The columns of a timing table that are categories"});
+  for (Argument& argument : options->timings.arguments()) {
+    argument.help += " (for timings)";
+    if (argument.names != "--type") command.arguments.push_back(std::move(argument));
+  }
   command.arguments.push_back(
       {"--axes", &options->axes, "The two sizes of the maps; by default those that vary most"});
   command.run = [options]() -> Status {

@@ -1,4 +1,7 @@
+#include <numeric>
+
 #include <kernsel/formats/detail/json_text.hpp>
+#include <kernsel/formats/detail/table_writer.hpp>
 #include <kernsel/workload/workload_text.hpp>
 
 #include "output.hpp"
@@ -66,6 +69,39 @@ void print_json(const std::vector<Answer>& answers) {
   fmt::print("\n]\n");
 }
 
+/// A row for each solution, after the fields of its problem.
+void print_csv(const Schema& schema, const Rows& rows, const std::vector<Answer>& answers) {
+  std::vector<std::size_t> positions(schema.fields.size());
+  std::iota(positions.begin(), positions.end(), 0U);
+  if (schema.name == detail::gemm_schema().name) {
+    Workload<GemmProblem> gemms;
+    for (const auto& row : rows) gemms.entries.push_back({typed<GemmProblem>(row.request)});
+    positions = detail::listed_fields(gemms);
+  }
+  detail::TableWriter writer;
+  for (const std::size_t i : positions) writer.cell(schema.fields[i].name);
+  writer.row("rank", "index", "origin", "workspace_needed", "solution");
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::vector<Selection>& selections = answers[row].selections;
+    for (std::size_t rank = 0; rank < std::max<std::size_t>(selections.size(), 1); ++rank) {
+      for (const std::size_t i : positions) {
+        const std::int64_t value = rows[row].request.problem.values[i];
+        schema.fields[i].labels.empty() ? writer.cell(value)
+                                        : writer.cell(schema.fields[i].text(value));
+      }
+      if (selections.empty()) {
+        writer.row("", "", "none", "", "");
+      } else {
+        const Selection& one = selections[rank];
+        writer.row(rank + 1, one.solution->index, name_of(one.origin), one.workspace,
+                   one.solution->name);
+      }
+    }
+    fmt::print("{}", writer.take());
+  }
+  fmt::print("{}", writer.take());
+}
+
 void print_table(const std::vector<Answer>& answers, bool full_names) {
   std::size_t width = 7;
   for (const Answer& answer : answers) width = std::max(width, answer.problem.size());
@@ -105,6 +141,7 @@ Status answer_rows(const Library<Problem>& library, const SelectArguments& argum
     }
   }
   if (arguments.format == "json") print_json(answers);
+  if (arguments.format == "csv") print_csv(library.schema(), rows, answers);
   if (arguments.format == "table") print_table(answers, arguments.full_names);
   return {};
 }
@@ -155,9 +192,9 @@ Command select_command() {
         {"admitted", "kind", "device"}},
        {"--format",
         &arguments->format,
-        "json has one object for each row",
+        "csv has a row for each solution, and json an object for each problem",
         false,
-        {"table", "json"}},
+        {"table", "csv", "json"}},
        {"--full-names", &arguments->full_names, "Do not cut hipBLASLt's names in the table"},
        {"--time", &arguments->time, "Print only how long opening and asking take"}});
   arguments->library.add_select_flags(command.arguments);

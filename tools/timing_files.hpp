@@ -3,30 +3,30 @@
 #include <kernsel/formats/detail/table_reader.hpp>
 #include <kernsel/formats/detail/table_writer.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
+#include <kernsel/workload/timings.hpp>
 
 #include "command.hpp"
 
 namespace kernsel::tool {
 
-/// How the commands that take timing tables read them.
+/// How the commands that take timings read them. What was inferred goes to standard error.
 struct TimingFiles {
-  std::vector<std::string> kinds;
+  TimingOptions columns;
+  std::string unit;
+  std::vector<std::string> where;
+  std::string type;
 
-  std::vector<Argument> arguments() {
-    return {{"--kind", &kinds, "The columns that are categories, not sizes"}};
-  }
+  std::vector<Argument> arguments();
 
   /// Whether a flag was given that means nothing for a results store.
-  [[nodiscard]] bool has_flags() const { return !kinds.empty(); }
+  [[nodiscard]] bool has_flags() const;
 
-  [[nodiscard]] Result<TimingTable> read(const std::string& path) const {
-    return read_timing_table(path, kinds);
-  }
-
-  /// A further table, of the same problem type as the first.
-  [[nodiscard]] Result<TimingTable> read(const std::string& path, const Schema& schema) const {
-    return read_timing_table_of(schema, path);
-  }
+  /// A folder's files are pooled. With a schema, the table is of that problem type.
+  [[nodiscard]] Result<TimingTable> read(const std::string& path,
+                                         const std::optional<Schema>& schema = std::nullopt) const;
 };
+
+/// For `--help`: the formats.
+extern const char* const timing_files_help;
 
 }  // namespace kernsel::tool

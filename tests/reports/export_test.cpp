@@ -24,9 +24,9 @@ std::string saved_build(const TemporaryFolder& folder, const std::string& name,
 std::string winners_in(const std::string& text) {
   std::string winners;
   must(detail::for_each_workload_row(
-      TextSource::memory(text), {}, [&](const detail::WorkloadRow& row) {
+      TextSource::memory(text), {}, {[&](const detail::WorkloadRow& row) {
         winners += fmt::format("{}:{} ", row.request.problem.m, row.winner.index.value_or(-1));
-      }));
+      }}));
   return winners;
 }
 
@@ -66,7 +66,7 @@ TEST_F(Export, CarriesSolutionsAndListsEachThatItCannot) {
                                     "(line 8): it does not fit the old library",
                                     "(line 9): it was tuned for another device", "3 carried",
                                     "1 picked", "5 left out"));
-  EXPECT_THAT(contents_of(folder.path("list.csv")), mentions("TN 2x1x1 f32,4,carried,2,11,\n"));
+  EXPECT_THAT(contents_of(folder.path("list.csv")), mentions("TN 2x1x1 f32,4,carried,2,11,,\n"));
 }
 
 TEST_F(Export, ExtendsOnlyToNearbySizesOfTheSameKindThatAreAdmitted) {
@@ -139,6 +139,112 @@ TEST_F(Export, NeverWritesOverItsInputOrMixesBuilds) {
   EXPECT_EQ(contents_of(folder.path("in")), file);
   const std::string other = folder.write("other", "Git Version: b\ntransA,m,n,k\nT,2,1,1\n");
   EXPECT_THAT(run(file, {other}).err, mentions("another build"));
+}
+
+TEST_F(Export, NeverStatesTheVersionsOfAnotherBuildOverOldIndices) {
+  const auto versions = [](const char* hipblaslt, const char* rocblas) {
+    return fmt::format("Validator,HIPBLASLT_VERSION,{}\nValidator,ROCBLAS_VERSION,{}\n", hipblaslt,
+                       rocblas);
+  };
+  const auto rows = [](int index) {
+    return fmt::format(
+        "GemmTunableOp_Half_TN,tn_8_4_2,Gemm_Hipblaslt_{},1\nGemmTunableOp_Half_TN,tn_9_4_2,Gemm_"
+        "Rocblas_-4,1\n",
+        index);
+  };
+  const std::string tuned = versions("1201-aaaa", "4.4") + rows(11);
+  const std::string upgraded = folder.write("upgraded", versions("100100-bbbb", "5.1"));
+  for (const std::vector<std::string>& flags :
+       std::vector<std::vector<std::string>>{{"--like", upgraded, "--format", "tunableop"},
+                                             {"--like", upgraded},
+                                             {"--git-version", "bbbb"},
+                                             {"--git-version", "aaaa-dirty"}}) {
+    const ToolRun refused = run(tuned, flags);
+    EXPECT_EQ(refused.out, "");
+    EXPECT_THAT(refused.err, mentions("1201-aaaa", "--from"));
+  }
+  EXPECT_THAT(
+      run("Git Version: a\ntransA,m,n,k,solution_index\nT,1,1,1,11\n", {"--git-version", "b"}).err,
+      mentions("--from"));
+  EXPECT_TRUE(detail::starts_with(run(tuned, {}).out, "Git Version: aaaa\n"));
+
+  const std::string other_rocblas = folder.write("other", versions("1201-aaaa", "5.1"));
+  EXPECT_EQ(winners_in(run(tuned, {"--like", other_rocblas, "--format", "tunableop"}).out),
+            "8:11 ");
+  const std::string same_rocblas = folder.write("same", versions("100100-bbbb", "4.4"));
+  const std::string old_tuned = versions("1201-aaaa", "4.4") + rows(2);
+  EXPECT_EQ(winners_in(run(old_tuned,
+                           {"--like", same_rocblas, "--from", old_build, "--format", "tunableop"})
+                           .out),
+            "8:11 9:-4 ");
+  EXPECT_THAT(run(old_tuned, {"--from", old_build, "--format", "tunableop"}).out,
+              mentions("HIPBLASLT_VERSION,unknown"));
+  const std::string other_device =
+      folder.write("device", "Validator,GCN_ARCH_NAME,gfx90a:xnack-\n");
+  EXPECT_THAT(run(rows(11), {"--like", other_device, "--format", "tunableop"}).err,
+              mentions("gfx90a", "gfx942"));
+}
+
+TEST_F(Export, WritesTheWinnerThatHipblasltBenchMeasured) {
+  const auto timing = [](int m, int us, int index) {
+    return fmt::format(
+        "[0]:transA,m,n,k,a_type,hipblaslt-Gflops,us\n    T,{},4,2,bf16_r,1,{}\n    --Solution "
+        "index: {}\n",
+        m, us, index);
+  };
+  const ToolRun written =
+      run("hipBLASLt git version: bbbb\n" + timing(8, 31, 11) + timing(8, 22, 13) + "Winner: \n" +
+              timing(8, 22, 13) + "Is supported 2 / Total solutions: 2\n" + timing(9, 1, 15) +
+              timing(9, 2, 16),
+          {"--git-version", "b"});
+  EXPECT_EQ(winners_in(written.out), "8:13 9:15 ");
+  EXPECT_EQ(written.err,
+            "kernsel: 2 kept, 0 carried, 0 extended, 0 picked by the library, 0 left out\n");
+  EXPECT_THAT(
+      run("transA,M,N,K,input_type,output_type,solution_index\nT,8,4,2,bf16_r,bf16_r,11\n", {}).err,
+      mentions("but 'rocblas'"));
+}
+
+TEST_F(Export, GivesPyTorchOnlyWhatItWillRunUnderTheWrittenKey) {
+  SolutionSpec greedy = indexed("greedy", 1, field("m") == 64);
+  greedy.needs.workspace = 76 << 20;
+  new_build =
+      saved_build(folder, "strict",
+                  {greedy, indexed("needs_e", 2, field("e_type") == "f16"),
+                   indexed("unscaled", 3, field("scale_ab") == "none" && field("a_type") == "f8"),
+                   indexed("only_gelu", 4, field("activation") == "gelu"),
+                   indexed("plain", 5, field("xf32") == 0 && field("activation") == "none"),
+                   indexed("fused", 6, field("xf32") == 0)});
+  const std::vector<std::string> tunableop{"--format", "tunableop"};
+  const std::string table =
+      "trans_a,m,n,k,a_type,epilogue\nT,64,1,1,f16,\nT,2,1,1,f16,gelu_aux\nT,3,1,1,f8,\nT,4,1,1,"
+      "f16,gelu_bias\n";
+  EXPECT_EQ(winners_in(run(table, {}).out), "64:1 2:2 3:3 4:4 ");
+  EXPECT_EQ(winners_in(run(table, tunableop).out), "64:5 2:5 3:5 4:6 ");
+  EXPECT_EQ(winners_in(run(table, {"--format", "tunableop", "--workspace", "80000000"}).out),
+            "64:1 2:5 3:5 4:6 ");
+  EXPECT_THAT(run("GemmTunableOp_Half_TN,tn_64_1_1,Gemm_Hipblaslt_1,1\n", tunableop).err,
+              mentions("PyTorch would skip the GEMM", "workspace"));
+
+  const std::string tf32 = "GemmTunableOp_tf32_TN,tn_8_1_1,Gemm_Hipblaslt_5,1\n";
+  EXPECT_THAT(run(tf32, tunableop).err, mentions("an override file can hold it"));
+  EXPECT_THAT(run(tf32, {}).out, mentions("xf32_r", ",5,gfx942"));
+  const std::string conjugate =
+      "GemmTunableOp_c10::complex<float>_TN,cn_64_64_64_ld_64_64_64,Gemm_Rocblas_-5,0.1\n";
+  EXPECT_EQ(run(conjugate, tunableop).out, conjugate);
+}
+
+TEST_F(Export, OffersTheClosestSolutionAndListsWhatToTuneAgain) {
+  old_build = saved_build(folder, "old",
+                          {indexed("Cijk_HAS_MT64x32x16_GSU1_WG16_8_1", 1),
+                           indexed("Cijk_HAS_MT64x64x16_GSU2_WG16_16_1", 2)});
+  const std::string file = "transA,m,n,k,a_type,solution_index\nT,8,4,2,f16,1\nT,9,4,2,f16,2\n";
+  const ToolRun offered = run(
+      file, {"--from", old_build, "--to-tune", folder.path("again"), "--to-tune-as", "tunableop"});
+  EXPECT_EQ(winners_in(offered.out), "9:11 ");
+  EXPECT_THAT(offered.err, mentions("the closest is 13 (MT 64x32x16 -> 64x64x16)"));
+  EXPECT_EQ(contents_of(folder.path("again")), "GemmTunableOp_Half_TN,tn_8_4_2_ld_2_2_8\n");
+  EXPECT_EQ(winners_in(run(file, {"--from", old_build, "--closest"}).out), "8:13 9:11 ");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <kernsel/results/results_store.hpp>
 
+#include "hipblaslt/made_up.hpp"
 #include "libraries.hpp"
 
 namespace kernsel::test {
@@ -44,7 +45,9 @@ TEST_F(CoverageReport, SharesOutTheWorkAndNamesTheConditionOfEachHole) {
   ASSERT_EQ(report["holes"].size(), 1U);
   EXPECT_EQ(report["holes"][0]["problems"], 2);
   EXPECT_THAT(report["holes"][0]["condition"].get<std::string>(), mentions("m", "multiple of 8"));
-  EXPECT_EQ(column_of(report["tune_first"], "tuned_after"), "0.82 0.93 1 ");
+  EXPECT_EQ(column_of(report["tune_first"], "work"), "0.32 0.11 0.07 ");
+  EXPECT_EQ(column_of(report["tune_first"], "distance"), "3.125 null null ");
+  EXPECT_NEAR(report["tune_first"][2]["tuned_after"], 1, 1e-9);
 
   const auto borrowed = json_of({"report", library, workload, "--device", "gfx90a:110"});
   EXPECT_EQ(column_of(borrowed["coverage"], "work"), "0 0 0.82 0.18 ");
@@ -73,10 +76,105 @@ TEST_F(CoverageReport, DiffTellsAnotherSolutionFromAnotherIndex) {
       saved_gemms(folder, "next.kernsel", {{"other"}, {"third"}, {"=1+1"}},
                   nodes::exact({"m"}, {{{50}, "other"}, {{16}, "=1+1"}, {{11}, "third"}}));
   const auto forward = json_of({"diff", library, next, workload, "--device", "gfx90a:104"});
-  EXPECT_EQ(column_of(forward["problems"], "change"), "changed renumbered gained unserved ");
+  EXPECT_EQ(column_of(forward["problems"], "change"), "renumbered changed gained unserved ");
   const auto devices = json_of(
       {"diff", library, library, workload, "--device", "gfx90a:104", "--new-device", "gfx942:304"});
   EXPECT_EQ(column_of(devices["problems"], "change"), "lost lost unserved unserved ");
+}
+
+TEST_F(CoverageReport, DiffListsWhatIsNoLongerTunedWithTheClosestSolution) {
+  const std::string before =
+      saved_gemms(folder, "before", {{"t[x=1,y=1]"}}, nodes::exact({"m"}, {{{50}, "t[x=1,y=1]"}}));
+  const std::string after =
+      saved_gemms(folder, "after", {{"t[x=2,y=2]"}, {"t[x=1,y=2]"}},
+                  nodes::nearest({"m"}, {{{1}, "t[x=2,y=2]"}, {{9999}, "t[x=1,y=2]"}}));
+  const auto report =
+      json_of({"diff", before, after, workload, "--to-tune", folder.path("again.csv")});
+  EXPECT_EQ(column_of(report["lost"], "difference"), "y 1 -> 2 ");
+  EXPECT_EQ(column_of(json_of({"problems", folder.path("again.csv")}), "m"), "50 ");
+}
+
+TEST_F(CoverageReport, WritesBenchCommandsThatMeanTheSameProblems) {
+  const std::string any = saved_gemms(folder, "any", {{"any"}}, nodes::single("any"));
+  const std::string table = folder.write("t.csv",
+                                         "trans_a,m,n,k,batch,lda,a_type,d_type,epilogue,scale_ab,"
+                                         "swizzle_a,compute_type,mx_block_a,mx_scale_type\n"
+                                         "T,8,4,2,3,16,f8,bf16,gelu_bias,vector,1,f32,,\nN,8,4,2,1,"
+                                         "8,f32,f32,dgelu_bgrad,none,0,xf32,,\n"
+                                         "N,9,4,2,1,9,f4,f16,swish,none,0,f32,16,f8\nN,7,4,2,1,7,"
+                                         "f32,f32,bgradb,none,0,f32_bf16_r,,\n");
+  json_of({"report", any, table, "--to-tune", folder.path("tune.sh"), "--to-tune-as", "bench"});
+  const ToolRun read_back = run_tool({"problems", folder.path("tune.sh"), "--format", "csv"});
+  EXPECT_EQ(read_back.out, run_tool({"problems", table, "--format", "csv"}).out);
+  EXPECT_EQ(read_back.err, "");
+}
+
+/// Its library has the sizes 8 and 9 in a table for 104 CUs, and a grid with 64x64x64.
+struct OperatorReport : ::testing::Test {
+  TemporaryFolder folder;
+  std::string library = write_master(folder);
+
+  static std::string call(int m, int n, int k, int index = 10) {
+    return fmt::format("hipblaslt-bench -m {} -n {} -k {} -r f32_r --solution_index {}\n", m, n, k,
+                       index);
+  }
+};
+
+TEST_F(OperatorReport, RanksByTimeSoThatDecodingIsNotLast) {
+  const std::string log =
+      folder.write("log", call(4096, 4096, 4096) + "    400 " + call(4096, 1, 4096));
+  const auto report = json_of({"report", library, log, "-d", "mi210", "-o", folder.path("page")});
+  EXPECT_EQ(report["tune_first"][0]["problem"], "NN 4096x1x4096 f32");
+  EXPECT_LT(report["tune_first"][0]["work"], 0.1);
+  // 64 MiB of weights at 1.64 TB/s, and a launch.
+  EXPECT_NEAR(report["problems"][0]["time_us"], 45, 1);
+  const std::string page = contents_of(folder.path("page"));
+  EXPECT_LT(page.find("Tune first"), page.find("<svg"));
+}
+
+TEST_F(OperatorReport, CountsTheUsersOwnFileAsTuning) {
+  const std::string log = folder.write(
+      "log", "      3 " + call(128, 64, 128, 11) + call(64, 64, 64, 11) + call(32, 32, 32));
+  for (const char* own :
+       {"Validator,GCN_ARCH_NAME,gfx90a:xnack-\nGemmTunableOp_float_NN,nn_128_64_128_ld_128_128_"
+        "128,Gemm_Hipblaslt_11,0.02\n"
+        "GemmTunableOp_float_NN,nn_32_32_32_ld_32_32_32,Gemm_Hipblaslt_999,0.02\nGemmTunableOp_"
+        "float_NN,nn_5_5_5_ld_5_5_5,Default,1\n",
+        "Git Version: "
+        "a\ntransA,m,n,k,lda,a_type,us,solution_index,CUs\nN,128,64,128,256,f32_r,20,11,104\nN,32,"
+        "32,32,32,f32_r,20,999,104\nN,64,64,64,64,f32_r,1,10,110\n"}) {
+    const auto report = json_of({"report", library, log, folder.write("own", own), "-d", "mi210"});
+    EXPECT_EQ(column_of(report["problems"], "standing"), "your file guessed guessed ") << own;
+    EXPECT_EQ(column_of(report["problems"], "calls"), "3 1 1 ");
+    EXPECT_EQ(report["problems"][0]["time_us"], 20);
+    EXPECT_EQ(report["problems"][0]["index"], 11);
+    EXPECT_THAT(column_of(report["tune_first"], "problem"), Not(HasSubstr("128")));
+    EXPECT_THAT(report["findings"].dump(),
+                mentions("For 1 problem they name a solution that this library does not admit"));
+    EXPECT_EQ(column_of(report["logged"], "problem"), "NN 64x64x64 f32 ");
+  }
+}
+
+TEST_F(OperatorReport, SaysHowFarEachGuessIsAndWhichTableItTook) {
+  const std::string log = folder.write("log", call(64, 96, 64) + call(10, 9, 9));
+  const auto report = json_of({"report", library, log, "-d", "mi210"});
+  EXPECT_EQ(column_of(report["problems"], "nearest"),
+            "m=64 n=64 batch=1 k=64 m=9 n=9 batch=1 k=9 ");
+  EXPECT_EQ(report["problems"][0]["distance"], 1.5);
+  EXPECT_THAT(run_tool({"report", library, log, "-d", "gfx90a"}).out,
+              mentions("(gfx90a:104, gfx90a)", "takes gfx90a, since no CU count"));
+}
+
+TEST_F(OperatorReport, SaysFirstThatTheDeviceIsMissingAndOffersNoTuning) {
+  const std::string log = folder.write("log", call(8, 8, 8));
+  const auto report = json_of({"report", library, log, "-d", "mi300x"});
+  EXPECT_THAT(report["findings"][0].get<std::string>(),
+              mentions("nothing for gfx942:304", "gfx90a"));
+  EXPECT_FALSE(report.contains("tune_first"));
+  EXPECT_EQ(run_tool({"report", library, log, "-d", "mi300x", "--to-tune", folder.path("list")})
+                .exit_code,
+            1);
+  EXPECT_FALSE(std::filesystem::exists(folder.path("list")));
 }
 
 TEST(TimingReport, FindsWinnersLossesAndASuspect) {

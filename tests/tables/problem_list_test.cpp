@@ -16,7 +16,7 @@ Result<std::vector<ListedProblem<GemmProblem>>> gemms_in(std::string_view text,
 TEST(ProblemList, FillsInTheDefaultsAndSaysThatItAssumedBlas) {
   std::string note;
   WorkloadOptions options;
-  options.logger = [&](Severity, std::string_view text) { note = text; };
+  options.logger = [&](Severity, std::string_view text) { note += text; };
   const auto rows = must(gemms_in("M,N,K\n3,4,5\n\n3,4,5\n0,1,1\n", options));
   ASSERT_EQ(rows.size(), 3U);
   GemmProblem expected;

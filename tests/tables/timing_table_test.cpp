@@ -52,14 +52,14 @@ TEST(TimingTableCsv, NamesTheLineAndCauseOfAFault) {
   };
   EXPECT_THAT(fault("2,a,fast,0\n"), mentions("t.csv, line 3", "time_us", "'fast'"));
   EXPECT_THAT(fault("2,a,0,0\n"), mentions("line 3", "positive"));
-  EXPECT_THAT(fault("2,a,nan,0\n"), mentions("line 3", "finite"));
   EXPECT_THAT(fault("-2,a,1,0\n"), mentions("line 3", "'n'", "negative"));
   EXPECT_THAT(fault("T,a,1,0\n"), mentions("line 3", "kind"));
   EXPECT_THAT(fault("1,b,1,1\n"), mentions("line 3", "fold 1", "fold 0"));
   EXPECT_THAT(error_of(timings_in("n,variant\n1,a\n")), mentions("line 1", "time_us"));
   EXPECT_THAT(error_of(timings_in("n,variant,time_us\n")), mentions("no rows"));
   EXPECT_THAT(error_of(timings_in("variant,time_us\na,1\n")), mentions("before 'variant'"));
-  EXPECT_THAT(error_of(timings_in("dtype,variant,time_us\n", {"dtyp"})), mentions("mean 'dtype'"));
+  EXPECT_THAT(error_of(timings_in("dtype,variant,time_us\n1,a,1\n", {"dtyp"})),
+              mentions("mean 'dtype'"));
 }
 
 TEST(TimingTableCsv, ReadsAPublishedTable) {

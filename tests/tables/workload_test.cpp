@@ -1,27 +1,10 @@
 #include <random>
 
-#include <kernsel/workload/workload.hpp>
-#include <kernsel/workload/workload_text.hpp>
-
 #include "support/files.hpp"
-#include "support/results.hpp"
+#include "workload_text.hpp"
 
 namespace kernsel::test {
 namespace {
-
-/// Each problem with its calls and then each note, or the error.
-std::string workload_in(std::string_view text, std::optional<Layout> layout = std::nullopt) {
-  std::string notes;
-  const Logger logger = [&](Severity, std::string_view note) { notes.append(note).append("\n"); };
-  const auto workload =
-      read_workload({TextSource::memory(text, "w")}, {layout, DataType::f32, logger});
-  if (!workload) return error_of(workload);
-  std::string lines;
-  for (const auto& entry : workload->entries) {
-    lines += fmt::format("{} x {}\n", entry.calls, gemm_text(entry.request.problem));
-  }
-  return lines + notes;
-}
 
 TEST(Workload, ReadsTunableOpFiles) {
   EXPECT_EQ(workload_in("Validator,PT_VERSION,2.9.1\n"
@@ -38,7 +21,7 @@ TEST(Workload, ReadsTunableOpFiles) {
 }
 
 TEST(Workload, FindsBenchCommandsAmongOtherOutput) {
-  EXPECT_EQ(workload_in(
+  EXPECT_EQ(problems_in(
                 "step 1, \"loss 0.3\n- a list\n  that goes on\nnow running hipblaslt-bench twice\n"
                 "[rank0]: hipblaslt-bench -m 64 -n 32 -k 16  --alpha -1.0 --transA T --bias_vector "
                 "--a_type bf16_r --b_type bf16_r --c_type bf16_r --d_type bf16_r --bias_type f32_r "
@@ -66,11 +49,12 @@ TEST(Workload, ReadsBenchFlagsInAnyOrderAndNoticesLinesRunTogether) {
                         "hipblaslt-bench -m 1 -n 2 -k 1 # --alpha 1 --transA T\n"
                         "hipblaslt-bench -m 9 --alpha 1 hipblaslt-bench -m 8 -n 8 -k 8\n"),
             "2 x TN 3x2x1 f16\n1 x TN 2x2x1 f16\n1 x NN 1x2x1 f16\n"
+            "w, line 1: a matrix with no type is f16, as in hipblaslt-bench\n"
             "w, line 5: the line has -m twice, as if two calls were run together; left out\n");
 }
 
 TEST(Workload, AddsUpTheCallsOfProfilesInAnyYamlStyle) {
-  EXPECT_EQ(workload_in(
+  EXPECT_EQ(problems_in(
                 "- {function: matmul, M: 8, N: 8, K: 8, a_type: f16_r, bias_type: f32_r, "
                 "bias_vector: false, compute_type: c_f32_r, beta: 0, call_count: 3}\n"
                 "- {function: matmul, M: 8, N: 8, K: 8,\n  a_type: f16_r, call_count: 4}\n"
@@ -87,9 +71,9 @@ TEST(Workload, FollowsTheChangingHeadersOfAnOverrideFile) {
                          "    transA,m,n,k,soulution_index\n    T,1,2,3,40\n"
                          "    transA,us,m,n,k,solution_index\n    N,2.5e+01,4,5,6,41\n"
                          "    transA,us,m,n,k,solution_index,CUs\n    N,1,7,8,9,42,304\n"),
-      {}, [&](const detail::WorkloadRow& row) {
+      {}, {[&](const detail::WorkloadRow& row) {
         indices.push_back(*row.winner.index + row.request.problem.m);
-      }));
+      }}));
   EXPECT_EQ(indices, (std::vector<std::int64_t>{41, 45, 49}));
   EXPECT_EQ(facts.git_version, "abc");
 }
@@ -137,7 +121,7 @@ TEST(Workload, WarnsOfAColumnThatIsNearlyAKnownOne) {
 TEST(Workload, CountsEveryLineOfALongLog) {
   std::string log;
   for (int i = 0; i < 3000; ++i) log += fmt::format("hipblaslt-bench -m {} -n 1 -k 1\n", i % 3 + 1);
-  EXPECT_EQ(workload_in(log), "1000 x NN 3x1x1 f16\n1000 x NN 2x1x1 f16\n1000 x NN 1x1x1 f16\n");
+  EXPECT_EQ(problems_in(log), "1000 x NN 3x1x1 f16\n1000 x NN 2x1x1 f16\n1000 x NN 1x1x1 f16\n");
 }
 
 TEST(Workload, SurvivesItsOwnCsvWithEveryField) {
@@ -154,6 +138,8 @@ TEST(Workload, SurvivesItsOwnCsvWithEveryField) {
     }
     GemmProblem gemm = from_any<GemmProblem>(any);
     if (gemm.a_type == DataType::none) gemm.a_type = DataType::f16;
+    if (gemm.activation == Activation::gelu || gemm.activation == Activation::relu)
+      gemm.gradient = false;
     Limits limits;
     limits.workspace = i % 2 == 0 ? Limits::unlimited : random();
     workload.entries.push_back({{gemm.completed(), limits}, random()});

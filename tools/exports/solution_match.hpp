@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <map>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 
 #include <kernsel/core/detail/text.hpp>
 #include <kernsel/core/solution.hpp>
+#include <kernsel/knobs/setting.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
@@ -70,6 +72,81 @@ inline std::optional<Likeness> likeness(const Solution& a, const NameParts& a_pa
   if (shared < fewest_shared || 2 * shared <= shorter) return std::nullopt;
   return Likeness{false, same_part || a_parts.problem_type == b_parts.problem_type, shared,
                   same_part};
+}
+
+/// The parameters that two names both state, with other values: `MT 64x32x16 -> 64x64x16`.
+inline std::vector<std::string> differing_parameters(std::string_view old_name,
+                                                     std::string_view name) {
+  std::vector<std::string> differences;
+  const NameParts now(name);
+  const NameParts old(old_name);
+  for (const auto& [key, value] : old.parameters) {
+    const auto other = now.parameters.find(key);
+    if (other == now.parameters.end() || other->second == value) continue;
+    differences.insert(key == "MT" ? differences.begin() : differences.end(),
+                       fmt::format("{} {} -> {}", key, value, other->second));
+  }
+  if (engine_name_of(old_name) != engine_name_of(name)) return differences;
+  const Setting knobs = split_solution_name(name).value_or(Setting());
+  for (const auto& [knob, value] : split_solution_name(old_name).value_or(Setting())) {
+    const KnobValue* const other = find_value(knobs, knob);
+    if (other != nullptr && *other != value)
+      differences.push_back(fmt::format("{} {} -> {}", knob, value.text(), other->text()));
+  }
+  return differences;
+}
+
+/// A TensileLite name is too long to compare by eye, so only what differs is given.
+inline std::string difference_text(std::string_view old_name, std::string_view name) {
+  constexpr std::size_t most = 3;
+  std::vector<std::string> differences = differing_parameters(old_name, name);
+  if (differences.size() > most + 1) {
+    differences[most] = fmt::format("{} more", differences.size() - most);
+    differences.resize(most + 1);
+  }
+  if (!differences.empty()) return join(differences, ", ");
+  if (old_name == name) return "the same solution";
+  if (!NameParts(name).parameters.empty()) return "the same parameters";
+  return fmt::format("{} -> {}", old_name, name);
+}
+
+/// Octaves between the tiles in two of Tensile's names, of which the depth counts least. It is 0
+/// for two settings of one engine, and infinite for solutions that cannot be compared.
+inline double tile_distance(std::string_view a, std::string_view b) {
+  const auto tile_of = [](std::string_view name) {
+    const std::size_t at = name.find("_MT");
+    return split(at == name.npos ? "" : name.substr(at + 3, name.find('_', at + 1) - at - 3), 'x');
+  };
+  const auto first = tile_of(a);
+  const auto second = tile_of(b);
+  if (first.size() != 3 || second.size() != 3)
+    return engine_name_of(a) == engine_name_of(b) ? 0 : HUGE_VAL;
+  double octaves = 0;
+  for (std::size_t i = 0; i < 3; ++i) {
+    const auto size = [](std::string_view text) {
+      return std::max(static_cast<double>(parse_integer(text).value_or(1)), 1.0);
+    };
+    octaves += std::abs(std::log2(size(first[i]) / size(second[i]))) * (i == 2 ? 0.25 : 1);
+  }
+  return octaves;
+}
+
+/// The candidate with the nearest tile, and then the fewest other parameters changed. Null if none
+/// can be compared.
+inline const Solution* closest_solution(std::string_view old_name,
+                                        const std::vector<const Solution*>& candidates) {
+  double nearest = HUGE_VAL;
+  for (const Solution* each : candidates)
+    nearest = std::min(nearest, tile_distance(old_name, each->name));
+  const Solution* closest = nullptr;
+  std::size_t fewest = SIZE_MAX;
+  for (const Solution* each : candidates) {
+    if (nearest == HUGE_VAL || tile_distance(old_name, each->name) > nearest) continue;
+    const std::size_t changes = differing_parameters(old_name, each->name).size();
+    if (changes < fewest) closest = each;
+    fewest = std::min(fewest, changes);
+  }
+  return closest;
 }
 
 }  // namespace detail

@@ -2,16 +2,19 @@
 
 #include <variant>
 
-#include <kernsel/workload/workload.hpp>
 #include <kernsel/workload/workload_text.hpp>
 
 #include "exports/counterpart.hpp"
+#include "exports/size_distance.hpp"
 #include "exports/tuning_files.hpp"
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 enum class TuningFormat : std::uint8_t { hipblaslt_override, tunableop };
+
+/// PyTorch gives hipBLASLt this much, and launches nothing for a solution that needs it all.
+inline constexpr std::uint64_t pytorch_workspace = std::uint64_t{76} << 20U;
 
 struct ExportOptions {
   TuningFormat format = TuningFormat::hipblaslt_override;
@@ -24,6 +27,9 @@ struct ExportOptions {
   /// admitted, each of whose sizes is within this factor of its own; and no pick otherwise.
   std::optional<double> extend_within = {};
 
+  bool takes_closest = false;  ///< In place of a winner that the new library lacks.
+  std::optional<std::uint64_t> workspace = {};  ///< What the program has, in bytes.
+  std::optional<TuningBuild> like = {};         ///< The installation that is written for.
   WorkloadOptions reading = {};
 };
 
@@ -35,17 +41,20 @@ struct ExportedRow {
     extended,  ///< It has the winner of a nearby problem.
     picked,    ///< It has a library's pick.
     left_out,
+    replaced,  ///< Its winner is gone, and it has the closest solution.
   };
 
   WorkloadRow row;  ///< With the winner to write, unless it is left out.
   Fate fate = Fate::left_out;
   std::optional<std::int64_t> old_index = {};
   std::string note = {};  ///< Why it is left out, or what it was extended from.
+  std::optional<std::int64_t> closest_index = {};
+  bool is_lost = false;  ///< It was tuned for this device, and the result is of no more use.
 };
 
 struct TuningExport {
   std::vector<ExportedRow> rows;
-  TuningBuild build;  ///< What the files read said of theirs.
+  TuningBuild build;  ///< What the file is to state.
 
   /// The rows to write.
   [[nodiscard]] std::vector<WorkloadRow> written() const {
@@ -60,26 +69,36 @@ struct TuningExport {
 class TuningExporter {
  public:
   TuningExporter(const Selector<GemmProblem>& target, const ExportOptions& options)
-      : target_(target), options_(options) {}
+      : target_(target),
+        options_(options),
+        is_tunableop_(options.format == TuningFormat::tunableop) {}
 
   /// Keeps one row of each problem: one for this device, then one with a winner, then the fastest.
   void add(const WorkloadRow& row) {
-    const auto rank = [&](const RecordedWinner& winner) {
-      return std::tuple(!for_device(winner), winner.backend.empty(),
+    const auto rank = [&](const RecordedSolution& winner) {
+      return std::tuple(!is_for_device(winner, target_.device()), winner.backend.empty(),
                         winner.time_us > 0 ? winner.time_us : HUGE_VAL);
     };
-    const bool own_key = options_.format == TuningFormat::tunableop;
-    std::string key = own_key ? tunableop_key(row, true).value_or("") : "";
+    std::string key = is_tunableop_ ? tunableop_key(row, true).value_or("") : "";
     if (key.empty()) key = gemm_text(row.request.problem);
     const auto [found, added] = positions_.try_emplace(std::move(key), results_.size());
     if (added) results_.emplace_back();
     ExportedRow& kept = results_[found->second];
     if (added || rank(row.winner) < rank(kept.row.winner)) {
       kept = {row, Fate::left_out, row.winner.index};
+      kept.row.timed.clear();
     }
   }
 
-  Result<std::vector<ExportedRow>> run() {
+  [[nodiscard]] bool has_hipblaslt_winners() const {
+    return std::any_of(results_.begin(), results_.end(), [](const ExportedRow& one) {
+      return one.row.winner.backend == "hipblaslt";
+    });
+  }
+
+  Result<std::vector<ExportedRow>> run(const TuningBuild& written, bool keeps_rocblas) {
+    build_ = written;
+    keeps_rocblas_ = keeps_rocblas;
     std::vector<ExportedRow*> order;
     for (ExportedRow& result : results_) order.push_back(&result);
     // Tuned rows go first, since the others may take their winners.
@@ -97,75 +116,162 @@ class TuningExporter {
 
  private:
   using Fate = ExportedRow::Fate;
-
-  [[nodiscard]] bool for_device(const RecordedWinner& winner) const {
-    const Device& device = target_.device();
-    const std::string architecture = lowercase(split(winner.architecture, ':')[0]);
-    return (architecture.empty() || architecture == device.architecture) &&
-           (winner.cu_count == 0 || device.cu_count == 0 || winner.cu_count == device.cu_count);
-  }
+  using Requests = std::vector<Request<GemmProblem>>;
 
   Status settle(ExportedRow& result) {
-    WorkloadRow& row = result.row;
-    RecordedWinner& winner = row.winner;
+    RecordedSolution& winner = result.row.winner;
     const bool tuned = !winner.backend.empty();
-    const bool tunableop = options_.format == TuningFormat::tunableop;
-    if (tuned && !for_device(winner)) {
+    if (tuned && !is_for_device(winner, target_.device())) {
       return left_out("it was tuned for another device, {}{}", winner.architecture,
                       winner.cu_count == 0 ? "" : fmt::format(" with {} CUs", winner.cu_count));
     }
-    if (const auto key = tunableop_key(row, true); tunableop && !key) {
-      return left_out("{}", key.error().message());
-    }
+    KERNSEL_ASSIGN(Requests requests, requests_of(result.row));
+    result.is_lost = tuned;
     if (tuned && (winner.backend != "hipblaslt" || !winner.index)) {
+      KERNSEL_TRY(keep_other_winner(winner));
       result.fate = Fate::kept;
-      if (tunableop && winner.backend == "default") return {};
-      if (tunableop && winner.backend == "rocblas" && winner.index && !options_.from) return {};
-      return left_out("its winner is not a hipBLASLt solution, but {}", shown(winner.backend));
+      result.is_lost = false;
+      return {};
     }
     const bool extends = !tuned && options_.extend_within;
     result.fate = tuned     ? (options_.from ? Fate::carried : Fate::kept)
                   : extends ? Fate::extended
                             : Fate::picked;
-    KERNSEL_ASSIGN(const Solution* solution, tuned     ? carry(row)
-                                             : extends ? extend(result)
-                                                       : pick(row));
-    if (solution->index == 0 && !tunableop)
+    KERNSEL_ASSIGN(const Solution* solution, tuned     ? carry(result, requests)
+                                             : extends ? extend(result, requests)
+                                                       : pick(requests));
+    KERNSEL_TRY(admit(*solution, requests,
+                      tuned ? "it does not fit this library" : "the pick does not fit"));
+    if (solution->index == 0 && !is_tunableop_)
       return left_out("hipBLASLt ignores an override with the index 0");
-    if (tuned) tuned_[kind_of(row.request.problem)].emplace_back(row.request.problem, solution);
-    winner = {"hipblaslt", solution->index, tuned ? winner.time_us : 0,
+    const bool is_measured = tuned && result.fate != Fate::replaced;
+    if (is_measured)
+      tuned_[kind_of(requests[0].problem)].emplace_back(requests[0].problem, solution);
+    result.is_lost = result.fate == Fate::replaced;
+    winner = {"hipblaslt", solution->index, is_measured ? winner.time_us : 0,
               target_.device().architecture, target_.device().cu_count};
     return {};
   }
 
-  /// Gives `ask` the old library's selector, and the row's request in that library's terms.
-  template <class Ask>
-  auto ask_old(const WorkloadRow& row, Ask ask) const {
-    if (const auto* gemms = std::get_if<0>(&*options_.from)) return ask(*gemms, row.request);
-    const Selector<AnyProblem>& learned = std::get<1>(*options_.from);
-    return ask(learned,
-               Request<AnyProblem>{gemm_as(learned.library().schema(), row.request.problem),
-                                   row.request.limits});
-  }
-
-  Result<const Solution*> carry(const WorkloadRow& row) const {
-    const std::int64_t index = *row.winner.index;
-    if (!options_.from) {
-      return admitted_index(target_, row.request, index, "it does not fit this library");
+  Status keep_other_winner(const RecordedSolution& winner) const {
+    if (winner.backend == "hipblaslt") {
+      return left_out("its winner has no index; run hipblaslt-bench with --print_kernel_info");
     }
-    KERNSEL_ASSIGN(const Solution* old, ask_old(row, [&](const auto& from, const auto& request) {
-                     return admitted_index(from, request, index, "it does not fit the old library");
-                   }));
-    return counterpart(target_, *old, row.request);
+    if (is_tunableop_ && winner.backend == "default") return {};
+    if (is_tunableop_ && winner.backend == "rocblas" && winner.index) {
+      return keeps_rocblas_ ? Status{}
+                            : left_out("its winner is an index of another build of rocblas");
+    }
+    return left_out("its winner is not a hipBLASLt solution, but {}", shown(winner.backend));
   }
 
-  Result<const Solution*> pick(const WorkloadRow& row) const {
-    const auto best_of = [](const auto& selector, const auto& request) {
-      return selector.find_best_solution(request);
+  /// All that a row's solution must be admitted for. PyTorch runs it for whatever has the written
+  /// key, and skips the GEMM if it does not fit, so the key is read back. The key says nothing of
+  /// an activation, and the older one nothing of leading dimensions.
+  Result<Requests> requests_of(const WorkloadRow& row) {
+    Request<GemmProblem> own = row.request;
+    const std::uint64_t usual = is_tunableop_ ? pytorch_workspace : Limits::unlimited;
+    const std::uint64_t on_offer = options_.workspace.value_or(usual);
+    own.limits.workspace =
+        std::min(own.limits.workspace, on_offer - (is_tunableop_ && on_offer > 0 ? 1 : 0));
+    if (!is_tunableop_) return Requests{own};
+    const auto key = tunableop_key(row, build_);
+    if (!key) return left_out("{}", key.error().message());
+    if (const auto [first, is_new] = key_lines_.try_emplace(*key, row.line); !is_new) {
+      return left_out("this PyTorch has one key for it and for line {}", first->second);
+    }
+    KERNSEL_ASSIGN(const auto read_back, read_gemm_list(TextSource::memory(*key)));
+    const GemmProblem meant = read_back.front().request.problem;
+    GemmProblem called = meant;
+    for (const auto size : {&GemmProblem::lda, &GemmProblem::ldb, &GemmProblem::ldc})
+      called.*size = own.problem.*size;
+    called.ldd = called.ldc;
+    const Activation activation = own.problem.activation;
+    const bool is_fused = activation == Activation::relu || activation == Activation::gelu;
+    if (is_fused && meant.bias_type != DataType::none) called.activation = activation;
+    return Requests{{called, own.limits}, {meant, own.limits}};
+  }
+
+  Status admit(const Solution& solution, const Requests& requests, std::string_view verdict) const {
+    for (const Request<GemmProblem>& request : requests)
+      KERNSEL_TRY(admitted_solution(target_, solution, request, verdict));
+    return {};
+  }
+
+  /// hipBLASLt tries an override for xf32 again as f32. PyTorch does not.
+  Status fall_back_to_f32(Requests& requests) const {
+    if (is_tunableop_)
+      return left_out(
+          "its solution is for f32, which PyTorch does not run for tf32; an override file can hold "
+          "it");
+    requests[0].problem.xf32 = false;
+    return {};
+  }
+
+  /// Gives `ask` the selector that the rows' indices belong to, and a request in its terms.
+  template <class Ask>
+  auto ask_source(const Request<GemmProblem>& request, Ask ask) const {
+    if (!options_.from) return ask(target_, request);
+    if (const auto* gemms = std::get_if<0>(&*options_.from)) return ask(*gemms, request);
+    const Selector<AnyProblem>& learned = std::get<1>(*options_.from);
+    return ask(learned, Request<AnyProblem>{gemm_as(learned.library().schema(), request.problem),
+                                            request.limits});
+  }
+
+  /// The solution with this index where it was tuned, if it served the problem there.
+  Result<const Solution*> source_solution(Request<GemmProblem> request, std::int64_t index,
+                                          Requests& requests) const {
+    const auto find = [&](const auto& selector, const auto& asked) {
+      return admitted_index(
+          selector, asked, index,
+          options_.from ? "it does not fit the old library" : "it does not fit this library");
     };
+    const Result<const Solution*> found = ask_source(request, find);
+    if (found || !std::exchange(request.problem.xf32, false)) return found;
+    const Result<const Solution*> plain = ask_source(request, find);
+    if (!plain) return found;
+    KERNSEL_TRY(fall_back_to_f32(requests));
+    return plain;
+  }
+
+  Result<const Solution*> carry(ExportedRow& result, Requests& requests) const {
+    KERNSEL_ASSIGN(const Solution* old,
+                   source_solution(result.row.request, *result.row.winner.index, requests));
+    Result<const Solution*> same = options_.from ? counterpart(target_, *old, requests[0]) : old;
+    if (!same && same.error().code() != ErrorCode::no_solution) return same;
+    const Status fits =
+        same ? admit(**same, requests,
+                     is_tunableop_ ? "PyTorch would skip the GEMM" : "it no longer applies")
+             : fail(same.error());
+    if (fits) return same;
+    KERNSEL_ASSIGN(auto candidates, target_.find_all_solutions(requests[0]));
+    const auto is_refused = [&](const Solution* each) { return !admit(*each, requests, ""); };
+    candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_refused),
+                     candidates.end());
+    const Solution* const closest = closest_solution(old->name, candidates);
+    if (closest == nullptr) return fail(fits.error());
+    result.closest_index = closest->index;
+    result.note = fmt::format("{}; the closest is {} ({})", fits.error().message(), closest->index,
+                              difference_text(old->name, closest->name));
+    result.fate = Fate::replaced;
+    return options_.takes_closest ? Result<const Solution*>(closest) : left_out("{}", result.note);
+  }
+
+  Result<const Solution*> pick(Requests& requests) const {
+    const Request<GemmProblem> request = requests[0];
     KERNSEL_ASSIGN(const Selection best,
-                   options_.from ? ask_old(row, best_of) : best_of(target_, row.request));
-    return options_.from ? counterpart(target_, *best.solution, row.request) : best.solution;
+                   ask_source(request, [](const auto& selector, const auto& asked) {
+                     return selector.find_best_solution(asked);
+                   }));
+    if (request.problem.xf32) KERNSEL_TRY(source_solution(request, best.solution->index, requests));
+    if (options_.from) return counterpart(target_, *best.solution, requests[0]);
+    if (admit(*best.solution, requests, "")) return best.solution;
+    constexpr std::int64_t most_tried = 64;
+    KERNSEL_ASSIGN(const Ranking others, target_.find_top_solutions(request, most_tried));
+    for (const Selection& other : others) {
+      if (admit(*other.solution, requests, "")) return other.solution;
+    }
+    return best.solution;
   }
 
   static std::string kind_of(GemmProblem gemm) {
@@ -174,22 +280,17 @@ class TuningExporter {
     return gemm_text(gemm);
   }
 
-  Result<const Solution*> extend(ExportedRow& result) {
-    const GemmProblem& gemm = result.row.request.problem;
+  Result<const Solution*> extend(ExportedRow& result, const Requests& requests) {
+    const GemmProblem& gemm = requests[0].problem;
     const auto& tuned = tuned_[kind_of(gemm)];
     std::vector<std::pair<double, std::size_t>> near;
     for (std::size_t i = 0; i < tuned.size(); ++i) {
-      double squares = 0;
-      double widest = 1;
+      SizeDistance distance;
       for (const auto size :
            {&GemmProblem::m, &GemmProblem::n, &GemmProblem::k, &GemmProblem::batch}) {
-        const auto [low, high] = std::minmax({gemm.*size, tuned[i].first.*size});
-        const double ratio =
-            std::max(static_cast<double>(high), 1.0) / std::max(static_cast<double>(low), 1.0);
-        widest = std::max(widest, ratio);
-        squares += std::log(ratio) * std::log(ratio);
+        distance.add(gemm.*size, tuned[i].first.*size);
       }
-      if (widest <= *options_.extend_within) near.emplace_back(squares, i);
+      if (distance.factor <= *options_.extend_within) near.emplace_back(distance.squares, i);
     }
     if (near.empty()) {
       return left_out("no tuned problem of its kind is within a factor of {}",
@@ -197,28 +298,54 @@ class TuningExporter {
     }
     std::sort(near.begin(), near.end());
     for (const auto& [squares, i] : near) {
-      if (!target_.admit(*tuned[i].second, result.row.request)) continue;
+      if (!admit(*tuned[i].second, requests, "")) continue;
       result.note = "from " + gemm_text(tuned[i].first);
       return tuned[i].second;
     }
-    return admitted_solution(target_, *tuned[near[0].second].second, result.row.request,
-                             "no nearby winner is admitted");
+    return fail(
+        admit(*tuned[near[0].second].second, requests, "no nearby winner is admitted").error());
   }
 
   const Selector<GemmProblem>& target_;
   const ExportOptions& options_;
+  bool is_tunableop_;
+  TuningBuild build_;
+  bool keeps_rocblas_ = false;
   std::map<std::string, std::size_t> positions_;
+  std::map<std::string, std::size_t> key_lines_;
   std::vector<ExportedRow> results_;
   std::map<std::string, std::vector<std::pair<GemmProblem, const Solution*>>> tuned_;
 };
 
-/// The build that wrote a tuning file, however few its rows.
-inline Result<TuningBuild> read_tuning_build(const TextSource& source) {
-  TuningBuild build;
-  KERNSEL_ASSIGN(const WorkloadFacts facts,
-                 for_each_workload_row(source, {Layout::blas},
-                                       [&](const WorkloadRow& row) { build.imitate(row); }));
-  KERNSEL_TRY(build.adopt(facts));
+/// The versions to state, given those of the files that were read.
+inline Result<TuningBuild> build_to_state(const TuningBuild& read, const ExportOptions& options,
+                                          const Device& device, bool has_indices) {
+  TuningBuild build = options.like.value_or(read);
+  if (!build.leading_dimensions) build.leading_dimensions = read.leading_dimensions;
+  if (!build.transposes_in_winner) build.transposes_in_winner = read.transposes_in_winner;
+  if (!options.like && options.from) {
+    // The old installation must not take the new indices.
+    build.git_version.reset();
+    for (auto& [name, value] : build.validators) {
+      if (column_key(name) == "hipblaslt_version") value = "unknown";
+    }
+  }
+  if (options.like && !options.from && has_indices && read.has_other_hipblaslt(build)) {
+    return fail(ErrorCode::invalid_value,
+                "the winners are indices of hipBLASLt {}, and the file is to be for {}; name the "
+                "library that they were tuned with after --from",
+                read.hipblaslt_text(), build.hipblaslt_text());
+  }
+  const std::string architecture = build.validator("GCN_ARCH_NAME").value_or("");
+  if (options.format == TuningFormat::tunableop &&
+      !is_for_device({"", {}, 0, architecture}, device)) {
+    if (options.like)
+      return fail(ErrorCode::invalid_value, "--like is a file for {}, not for {}",
+                  printable(architecture), device.name());
+    for (auto& [name, value] : build.validators) {
+      if (value == architecture) value = "unknown";
+    }
+  }
   return build;
 }
 
@@ -235,16 +362,24 @@ inline Result<TuningExport> export_tuning(const std::vector<TextSource>& sources
     return fail(ErrorCode::invalid_value, "the factor to extend within must be at least 1");
   }
   TuningExporter exporter(target, options);
-  TuningExport result;
+  TuningBuild read;
+  const auto add = [&](const WorkloadRow& row) {
+    read.follow_spelling(row);
+    exporter.add(row);
+  };
   for (const TextSource& source : sources) {
     KERNSEL_ASSIGN(const WorkloadFacts facts,
-                   for_each_workload_row(source, options.reading, [&](const WorkloadRow& row) {
-                     result.build.imitate(row);
-                     exporter.add(row);
-                   }));
-    KERNSEL_TRY(result.build.adopt(facts));
+                   for_each_workload_row(source, options.reading, {add}));
+    KERNSEL_TRY(read.add_versions(facts));
   }
-  KERNSEL_ASSIGN(result.rows, exporter.run());
+  TuningExport result;
+  KERNSEL_ASSIGN(result.build,
+                 build_to_state(read, options, target.device(), exporter.has_hipblaslt_winners()));
+  const auto rocblas = read.validator("ROCBLAS_VERSION");
+  const bool keeps_rocblas = rocblas && options.like
+                                 ? rocblas == options.like->validator("ROCBLAS_VERSION")
+                                 : !options.from;
+  KERNSEL_ASSIGN(result.rows, exporter.run(result.build, keeps_rocblas));
   return result;
 }
 

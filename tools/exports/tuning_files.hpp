@@ -1,7 +1,8 @@
 #pragma once
 
 #include <kernsel/workload/detail/gemm_words.hpp>
-#include <kernsel/workload/workload_row.hpp>
+
+#include "exports/tuning_build.hpp"
 
 // Writers of the files that hipBLASLt and PyTorch read. Neither reader knows CSV's quotes.
 
@@ -28,6 +29,22 @@ inline std::string override_compute_type(const GemmProblem& gemm) {
   const bool fast = gemm.a_type == DataType::f32 && gemm.b_type == DataType::f32 &&
                     gemm.input_a_type != DataType::f32;
   return fast ? "f32_" + bench_name(gemm.input_a_type) : bench_name(gemm.compute_type);
+}
+
+inline std::int64_t bench_scale_mode(const GemmProblem& gemm, std::uint8_t block) {
+  for (const BlockScaleMode& known : block_scale_modes) {
+    if (known.block == block && known.type == gemm.mx_scale_type) return known.mode;
+  }
+  return block == 0 ? static_cast<std::int64_t>(gemm.scale_ab) : block_scale_modes[0].mode;
+}
+
+/// A gradient goes by the name of its activation.
+inline std::string_view bench_activation(const GemmProblem& gemm) {
+  if (gemm.gradient && gemm.activation == Activation::dgelu) return "gelu";
+  if (gemm.gradient && gemm.activation == Activation::drelu) return "relu";
+  return gemm.activation == Activation::silu
+             ? "swish"
+             : activation_names[static_cast<std::size_t>(gemm.activation)];
 }
 
 /// hipBLASLt 0.12 reads exactly 37 cells by position, and later releases read by name. So these are
@@ -61,12 +78,12 @@ inline std::vector<NamedCell> override_cells(const WorkloadRow& row) {
   add("c_type", bench_name(gemm.c_type));
   add("d_type", bench_name(gemm.d_type));
   add("compute_type", override_compute_type(gemm));
-  add("scaleA", gemm.mx_block_a != 0 ? 3 : static_cast<int>(gemm.scale_ab));
-  add("scaleB", gemm.mx_block_b != 0 ? 3 : static_cast<int>(gemm.scale_ab));
+  add("scaleA", bench_scale_mode(gemm, gemm.mx_block_a));
+  add("scaleB", bench_scale_mode(gemm, gemm.mx_block_b));
   add("scaleC", int{gemm.scale_cd});
   add("scaleD", int{gemm.scale_cd});
   add("amaxD", int{gemm.amax_d});
-  add("activation_type", activation_names[static_cast<std::size_t>(gemm.activation)]);
+  add("activation_type", bench_activation(gemm));
   const bool bias = gemm.bias_type != DataType::none;
   add("bias_vector", int{bias});
   add("bias_type", bench_name(bias ? gemm.bias_type : gemm.d_type));
@@ -131,12 +148,15 @@ inline Result<std::string> tunableop_key(const WorkloadRow& row, bool leading_di
     name = fmt::format("ScaledGemmTunableOp_{}_{}_{}", a_name, b_name, d_name);
   }
   const bool mixed = !scaled && (gemm.b_type != gemm.a_type || gemm.d_type != gemm.a_type);
-  if (mixed || (batched && (scaled || bias)) || gemm.gradient || gemm.grouped) {
+  if (mixed || gemm.mx_block_a != 0 || gemm.mx_block_b != 0 || (batched && (scaled || bias)) ||
+      gemm.gradient || gemm.grouped) {
     return fail(ErrorCode::invalid_value, "TunableOp has no operator for this kind of GEMM");
   }
   const std::string transposes{gemm.trans_a ? 'T' : 'N', gemm.trans_b ? 'T' : 'N'};
-  std::string key = fmt::format("{}_{},{}_{}_{}_{}", name, transposes, lowercase(transposes),
-                                gemm.m, gemm.n, gemm.k);
+  // Only the original row tells a conjugate transpose from a plain one.
+  const std::string letters = lowercase(cells.empty() ? transposes : cells[1].substr(0, 2));
+  std::string key =
+      fmt::format("{}_{},{}_{}_{}_{}", name, transposes, letters, gemm.m, gemm.n, gemm.k);
   if (batched) key += fmt::format("_B_{}", gemm.batch);
   if (!leading_dimensions) return key;
   key += fmt::format("_ld_{}_{}_{}", gemm.lda, gemm.ldb, gemm.ldc);
@@ -149,44 +169,12 @@ inline Result<std::string> tunableop_key(const WorkloadRow& row, bool leading_di
   return key + fmt::format("_rw_{}_bias_{}", int{gemm.scale_ab == Scaling::vector}, bias_name);
 }
 
-/// The software that a tuning file is for. hipBLASLt and PyTorch ignore a file for any other.
-struct TuningBuild {
-  std::optional<std::string> git_version;                       ///< hipBLASLt's.
-  std::vector<std::pair<std::string, std::string>> validators;  ///< TunableOp's.
-  bool leading_dimensions = true;     ///< `tn_8_8_8_ld_8_8_8`, or the older `tn_8_8_8`.
-  bool transposes_in_winner = false;  ///< The older `Gemm_Hipblaslt_TN_12`.
-
-  /// Follows the spelling of a row that this PyTorch wrote.
-  void imitate(const WorkloadRow& row) {
-    const std::vector<std::string>& cells = row.tunableop_cells;
-    if (cells.empty()) return;
-    leading_dimensions = lowercase(cells[1]).find("_ld_") != std::string::npos;
-    if (row.winner.backend != "hipblaslt") return;
-    transposes_in_winner = split(cells[2], '_').size() > 3;
-  }
-
-  /// Takes the versions that a file states. The indices of two builds cannot go into one file.
-  Status adopt(const WorkloadFacts& facts) {
-    bool differs = git_version && facts.git_version && git_version != facts.git_version;
-    if (facts.git_version) git_version = facts.git_version;
-    for (const auto& validator : facts.validators) {
-      const auto known = std::find_if(validators.begin(), validators.end(), [&](const auto& one) {
-        return one.first == validator.first;
-      });
-      if (known == validators.end()) {
-        validators.push_back(validator);
-      } else {
-        differs |= validator.first == "HIPBLASLT_VERSION" && known->second != validator.second;
-      }
-    }
-    if (!differs) return {};
-    return fail(
-        ErrorCode::bad_file,
-        "{} is from another build of hipBLASLt than the rows before it; export each build's "
-        "files by themselves",
-        facts.name);
-  }
-};
+/// A row keeps its own spelling unless the build is known to have another.
+inline Result<std::string> tunableop_key(const WorkloadRow& row, const TuningBuild& build) {
+  const std::vector<std::string>& cells = row.tunableop_cells;
+  const bool has_them = cells.empty() || contains(lowercase(cells[1]), "_ld_");
+  return tunableop_key(row, build.leading_dimensions.value_or(has_them));
+}
 
 /// An override file for `HIPBLASLT_TUNING_OVERRIDE_FILE`, from rows whose winners are indices of
 /// this build.
@@ -213,15 +201,15 @@ inline Result<std::string> tunableop_results_text(const std::vector<WorkloadRow>
     text += fmt::format("Validator,{},{}\n", bare_cell(name), bare_cell(value));
   }
   for (const WorkloadRow& row : rows) {
-    KERNSEL_ASSIGN(const std::string key, tunableop_key(row, build.leading_dimensions));
+    KERNSEL_ASSIGN(const std::string key, tunableop_key(row, build));
     const GemmProblem& gemm = row.request.problem;
     std::string winner = "Default";
     if (row.winner.index && row.winner.backend == "rocblas") {
       winner = fmt::format("Gemm_Rocblas_{}", *row.winner.index);
     } else if (row.winner.index && row.winner.backend == "hipblaslt") {
       const std::string transposes{gemm.trans_a ? 'T' : 'N', gemm.trans_b ? 'T' : 'N', '_'};
-      winner = fmt::format("Gemm_Hipblaslt_{}{}", build.transposes_in_winner ? transposes : "",
-                           *row.winner.index);
+      winner = fmt::format("Gemm_Hipblaslt_{}{}",
+                           build.transposes_in_winner == true ? transposes : "", *row.winner.index);
     }
     text += fmt::format("{},{},{:g}\n", key, winner, row.winner.time_us / 1000);
   }

@@ -2,51 +2,14 @@
 
 #include <map>
 
-#include <kernsel/tree/selector.hpp>
-#include <kernsel/workload/workload_text.hpp>
-
+#include "reports/coverage.hpp"
 #include "reports/report_plots.hpp"
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-enum class Standing : std::uint8_t { tuned, guessed, borrowed, unserved };
-
-inline constexpr std::array<std::string_view, 4> standing_names{"tuned", "guessed", "borrowed",
-                                                                "unserved"};
-inline constexpr std::array<std::string_view, 4> standing_colours{"#228833", "#b8a020", "#4477aa",
-                                                                  "#cc3311"};
-
-/// What a library makes of one problem of a workload.
-struct Covered {
-  AnyProblem problem;
-  std::uint64_t calls = 0;
-  double work = 0;
-  std::optional<Selection> pick = {};
-  std::string cause = {};  ///< Of a hole.
-  Refusal refusal = Refusal::none;
-
-  [[nodiscard]] Standing standing() const {
-    if (!pick) return Standing::unserved;
-    if (pick->origin == Origin::borrowed) return Standing::borrowed;
-    return pick->origin == Origin::exact ? Standing::tuned : Standing::guessed;
-  }
-};
-
-struct Tally {
-  std::size_t problems = 0;
-  double calls = 0;
-  double work = 0;
-  std::size_t first = 0;  ///< Its heaviest problem.
-
-  void add(const Covered& row, std::size_t position) {
-    if (problems++ == 0) first = position;
-    calls += static_cast<double>(row.calls);
-    work += row.work;
-  }
-};
-
-inline double share_of(double part, double whole) { return whole > 0 ? part / whole : 0; }
+inline constexpr std::array<std::string_view, 5> standing_colours{"#44aa99", "#228833", "#b8a020",
+                                                                  "#4477aa", "#cc3311"};
 
 /// The cause of a hole without the problem's own sizes, so that holes with one condition are one.
 inline std::string condition_of(const Schema& schema, const Covered& row) {
@@ -64,148 +27,261 @@ inline std::string condition_of(const Schema& schema, const Covered& row) {
 
 class CoverageReporter {
  public:
-  CoverageReporter(const Schema& schema, std::vector<Covered> rows)
-      : schema_(schema), rows_(std::move(rows)) {
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      all_.add(rows_[i], i);
-      tallies_[static_cast<std::size_t>(rows_[i].standing())].add(rows_[i], i);
+  CoverageReporter(const Schema& schema, const ReportWorkload& workload, const DeviceTables& tables,
+                   const std::vector<Covered>& rows)
+      : schema_(schema), workload_(workload), tables_(tables), rows_(rows) {
+    for (const Covered& row : rows_) {
+      all_.add(row);
+      totals_[static_cast<std::size_t>(row.standing())].add(row);
+      if (row.is_tuned()) tuned_.add(row);
     }
   }
 
   Result<Report> report(std::string title, const std::vector<std::string>& named_axes) const {
     std::vector<AnyProblem> problems;
-    for (const Covered& row : rows_) problems.push_back(row.problem);
+    for (const Covered& row : rows_) problems.push_back(row.request.problem);
     KERNSEL_ASSIGN(const auto axes, plot_axes(schema_, problems, named_axes));
     Report report{std::move(title)};
-    report.findings.push_back(fmt::format(
-        "{} in {:.0f} calls. Work is counted {}.", counted(all_.problems, "distinct problem"),
-        all_.calls,
-        schema_.name == gemm_schema().name ? "in FLOPs" : "as the product of the sizes"));
-    report.tables = {summary(), holes(), tune_first(report.findings), problems_table()};
-    Tally fallbacks;
-    for (const Covered& row : rows_) {
-      if (row.pick && row.pick->origin == Origin::fallback) fallbacks.add(row, 0);
+    const std::string census =
+        fmt::format("{} in {:.0f} call{}. {}", counted(all_.problems, "distinct problem"),
+                    all_.calls, all_.calls == 1 ? "" : "s", workload_.basis);
+    if (!tables_.is_served) {
+      report.findings = {tables_.finding, census};
+      report.tables = {summary(), problems_table()};
+      return report;
     }
-    if (fallbacks.problems > 0) {
-      report.findings.push_back(fmt::format(
-          "{} of the work, in {}, gets only a fallback, which no table or model ranked.",
-          percent(share(fallbacks.work)), counted(fallbacks.problems, "problem")));
-    }
+    report.tables = {tune_first(report), summary(), holes()};
+    add_own_findings(report.findings);
+    if (!tables_.finding.empty()) report.findings.push_back(tables_.finding);
+    const Total fallbacks = total_of([](const Covered& row) {
+      return !row.own && row.pick && row.pick->origin == Origin::fallback;
+    });
+    if (fallbacks.problems > 0)
+      report.findings.push_back(part_text(fallbacks) +
+                                ", gets only a fallback, which no table or model ranked.");
+    add_logged(report);
+    report.findings.push_back(census);
+    report.tables.push_back(problems_table());
     report.plots = {bars(), gain_plot()};
     if (!axes.empty()) report.plots.push_back(map(axes));
     return report;
   }
 
  private:
-  [[nodiscard]] double share(double work) const { return share_of(work, all_.work); }
+  [[nodiscard]] std::string measure() const { return workload_.has_times ? "time" : "work"; }
+  [[nodiscard]] double share(double weight) const { return share_of(weight, all_.weight); }
   [[nodiscard]] std::string text(const Covered& row) const {
-    return problem_text(schema_, row.problem);
+    return problem_text(schema_, row.request.problem);
   }
 
+  template <class Test>
+  [[nodiscard]] Total total_of(Test test) const {
+    Total total;
+    for (const Covered& row : rows_) {
+      if (test(row)) total.add(row);
+    }
+    return total;
+  }
+
+  [[nodiscard]] std::string part_text(const Total& part) const {
+    return fmt::format("{} of the {}, in {}", percent(share(part.weight)), measure(),
+                       counted(part.problems, "problem"));
+  }
+
+  [[nodiscard]] ReportCell time_cell(double weight) const {
+    return workload_.has_times ? share_cell(share(weight)) : "";
+  }
+  [[nodiscard]] ReportCell work_cell(double work) const {
+    return share_cell(share_of(work, all_.work));
+  }
+
+  static ReportCell distance_cell(const Covered& row) {
+    return row.nearest
+               ? ReportCell(fmt::format("{:.2f}x", row.nearest->factor), row.nearest->factor)
+               : "";
+  }
+
+  [[nodiscard]] std::size_t first_standing() const { return workload_.has_tuning_files ? 0 : 1; }
+
   [[nodiscard]] ReportTable summary() const {
-    constexpr std::array<std::string_view, 4> meanings{
-        "this very problem is in a table", "from a range, a nearby size, a model or a fallback",
-        "from the table of another device", "no solution is admitted"};
-    ReportTable table{
-        "coverage", "Coverage", "", {"Standing", "Work", "Calls", "Problems", "Meaning"}, 4};
-    for (std::size_t i = 0; i < tallies_.size(); ++i) {
-      table.rows.push_back({standing_names[i], share_cell(share(tallies_[i].work)),
-                            share_cell(share_of(tallies_[i].calls, all_.calls)),
-                            count_cell(tallies_[i].problems), meanings[i]});
+    constexpr std::array<std::string_view, 5> meanings{
+        "your tuning file has this problem", "this very problem is in a table",
+        "from a range, a nearby size, a model or a fallback", "from the table of another device",
+        "no solution is admitted"};
+    ReportTable table{"coverage",
+                      "Coverage",
+                      "",
+                      {"Standing", "Time", "Work", "Calls", "Problems", "Meaning"},
+                      5};
+    for (std::size_t i = first_standing(); i < totals_.size(); ++i) {
+      const Total& total = totals_[i];
+      table.rows.push_back({standing_names[i], time_cell(total.weight), work_cell(total.work),
+                            share_cell(share_of(total.calls, all_.calls)),
+                            count_cell(total.problems), meanings[i]});
     }
     return table;
   }
 
   [[nodiscard]] ReportTable holes() const {
-    std::map<std::string, Tally> by_condition;
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (!rows_[i].pick) by_condition[condition_of(schema_, rows_[i])].add(rows_[i], i);
+    std::map<std::string, Total> by_condition;
+    for (const Covered& row : rows_) {
+      if (row.standing() == Standing::unserved) by_condition[condition_of(schema_, row)].add(row);
     }
-    std::vector<std::pair<std::string, Tally>> sorted(by_condition.begin(), by_condition.end());
-    std::stable_sort(sorted.begin(), sorted.end(),
-                     [](const auto& a, const auto& b) { return a.second.work > b.second.work; });
+    std::vector<std::pair<std::string, Total>> sorted(by_condition.begin(), by_condition.end());
+    std::stable_sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) {
+      return a.second.weight > b.second.weight;
+    });
     ReportTable table{"holes",
                       "Holes",
                       "Unserved problems, by the condition that they fail.",
-                      {"Work", "Problems", "Heaviest", "Condition"},
+                      {"Time", "Work", "Problems", "Heaviest", "Condition"},
                       5};
-    for (const auto& [condition, tally] : sorted) {
-      table.rows.push_back({share_cell(share(tally.work)), count_cell(tally.problems),
-                            text(rows_[tally.first]), condition});
+    for (const auto& [condition, total] : sorted) {
+      table.rows.push_back({time_cell(total.weight), work_cell(total.work),
+                            count_cell(total.problems), text(*total.heaviest), condition});
     }
     return table;
   }
 
-  [[nodiscard]] ReportTable tune_first(std::vector<std::string>& findings) const {
+  /// Tuning only chooses among hipBLASLt's solutions, so it cannot fill one of its holes.
+  [[nodiscard]] ReportTable tune_first(Report& report) const {
     constexpr double aim = 0.9;
     ReportTable table{"tune_first",
                       "Tune first",
-                      "The heaviest problems that are not tuned, until nine tenths of the untuned "
-                      "work are.",
-                      {"Work", "Tuned after", "Now", "Problem"},
+                      fmt::format("The heaviest problems that are not tuned, up to nine tenths of "
+                                  "their {}. The distance is the largest factor by which a size "
+                                  "differs from the nearest in the library's tables.",
+                                  measure()),
+                      {"Time", "Work", "Tuned after", "Now", "Distance", "Problem"},
                       5};
-    const double before = tallies_[0].work;
-    double tuned = before;
+    table.leads = true;
+    const auto can_be_tuned = [&](const Covered& row) {
+      return !row.is_tuned() && (row.pick || !tables_.is_hipblaslt);
+    };
+    const double wanted = aim * total_of(can_be_tuned).weight;
+    double gained = 0;
+    report.to_tune.emplace();
     for (const Covered& row : rows_) {
-      if (row.standing() == Standing::tuned) continue;
-      if (tuned - before >= aim * (all_.work - before)) break;
-      tuned += row.work;
-      table.rows.push_back({share_cell(share(row.work)), share_cell(share(tuned)),
-                            row.pick ? name_of(row.pick->origin) : "unserved", text(row)});
+      if (!can_be_tuned(row) || gained >= wanted) continue;
+      gained += row.weight();
+      table.rows.push_back(
+          {time_cell(row.weight()), work_cell(row.work), share_cell(share(tuned_.weight + gained)),
+           row.pick ? name_of(row.pick->origin) : "unserved", distance_cell(row), text(row)});
+      report.to_tune->entries.push_back({row.request, row.calls, row.work});
     }
-    std::string finding = fmt::format("{} of the work is tuned exactly.", percent(share(before)));
+    std::string finding =
+        fmt::format("{} of the {} is tuned.", percent(share(tuned_.weight)), measure());
     if (!table.rows.empty()) {
-      finding += fmt::format(" Tuning {} would make that {}.",
-                             counted(table.rows.size(), "problem"), percent(share(tuned)));
+      finding +=
+          fmt::format(" Tuning {} would make that {}.", counted(table.rows.size(), "problem"),
+                      percent(share(tuned_.weight + gained)));
     }
-    findings.push_back(finding);
+    report.findings.push_back(finding);
+    if (const Total& unserved = totals_.back(); unserved.problems > 0)
+      report.findings.push_back(part_text(unserved) + ", has no solution at all.");
     return table;
   }
 
+  void add_own_findings(std::vector<std::string>& findings) const {
+    if (!workload_.has_tuning_files) return;
+    findings.push_back(fmt::format("Your tuning files cover {}, which is {} of the FLOPs.",
+                                   part_text(totals_[0]),
+                                   percent(share_of(totals_[0].work, all_.work))));
+    const Total refused = total_of([](const Covered& row) { return row.is_own_refused; });
+    if (refused.problems > 0) {
+      findings.push_back(fmt::format(
+          "For {} they name a solution that this library does not admit, which does not count. If "
+          "they are from another build, carry them over with kernsel export --from.",
+          counted(refused.problems, "problem")));
+    }
+    if (workload_.for_other_devices > 0)
+      findings.push_back(fmt::format("Tuned for another device, and not counted: {}.",
+                                     counted(workload_.for_other_devices, "row")));
+  }
+
+  void add_logged(Report& report) const {
+    ReportTable table{"logged",
+                      "Logged solutions that differ",
+                      "The log's own --solution_index, where this report has another.",
+                      {"Time", "Logged", "Admitted", "Index", "Problem"},
+                      3};
+    const auto differs = [](const Covered& row) {
+      return row.logged_index && row.logged_index != row.index();
+    };
+    for (const Covered& row : rows_) {
+      if (!differs(row)) continue;
+      table.rows.push_back({time_cell(row.weight()), count_cell(*row.logged_index),
+                            row.is_logged_admitted ? "yes" : "no",
+                            row.index() ? count_cell(*row.index()) : "", text(row)});
+    }
+    if (table.rows.empty()) return;
+    const std::size_t foreign = total_of([&](const Covered& row) {
+                                  return differs(row) && !row.is_logged_admitted;
+                                }).problems;
+    report.findings.push_back(fmt::format(
+        "The log names another solution for {}. {}", part_text(total_of(differs)),
+        2 * foreign > table.rows.size()
+            ? "This library does not admit most of them, so the log is from another build or "
+              "device."
+            : "The program may have had an override, less workspace, or a choice of its own."));
+    report.tables.push_back(std::move(table));
+  }
+
   [[nodiscard]] ReportTable problems_table() const {
-    ReportTable table{
-        "problems",
-        "Problems",
-        "Heaviest first.",
-        {"Problem", "Work", "Calls", "Standing", "Origin", "Index", "Solution", "Cause"}};
+    ReportTable table{"problems",
+                      "Problems",
+                      "Heaviest first.",
+                      {"Problem", "Work", "Calls", "Standing", "Origin", "Index", "Solution",
+                       "Cause", "Time", "Time us", "Time from", "Distance", "Nearest", "Logged"}};
     for (const Covered& row : rows_) {
       const std::optional<Selection>& pick = row.pick;
-      table.rows.push_back({text(row), share_cell(share(row.work)), count_cell(row.calls),
-                            standing_names[static_cast<std::size_t>(row.standing())],
-                            pick ? name_of(pick->origin) : "",
-                            pick ? count_cell(pick->solution->index) : "",
-                            pick ? pick->solution->name : "", row.cause});
+      const Solution* const solution = row.own ? row.own_solution : pick ? pick->solution : nullptr;
+      const std::string own_name = !row.own                ? ""
+                                   : row.own->name.empty() ? row.own->backend
+                                                           : row.own->name;
+      table.rows.push_back(
+          {text(row), work_cell(row.work), count_cell(row.calls),
+           standing_names[static_cast<std::size_t>(row.standing())],
+           pick ? name_of(pick->origin) : "", row.index() ? count_cell(*row.index()) : "",
+           solution != nullptr ? std::string(solution->name) : own_name, row.cause,
+           time_cell(row.weight()), workload_.has_times ? real_cell(row.time_us) : "",
+           !workload_.has_times ? ""
+           : row.is_measured    ? "measured"
+                                : "roofline",
+           distance_cell(row), row.nearest ? row.nearest->text : "",
+           row.logged_index ? count_cell(*row.logged_index) : ""});
     }
     return table;
   }
 
   [[nodiscard]] static std::vector<PlotSeries> standings() {
     std::vector<PlotSeries> all;
-    for (std::size_t i = 0; i < standing_names.size(); ++i) {
+    for (std::size_t i = 0; i < standing_names.size(); ++i)
       all.push_back({std::string(standing_names[i]), standing_colours[i]});
-    }
     return all;
   }
 
   [[nodiscard]] ReportPlot bars() const {
     std::vector<PlotSeries> all = standings();
     for (std::size_t i = 0; i < all.size(); ++i) {
-      const Tally& tally = tallies_[i];
+      const Total& total = totals_[i];
       all[i].points = {
-          {share(tally.work)},
-          {share_of(tally.calls, all_.calls)},
-          {share_of(static_cast<double>(tally.problems), static_cast<double>(all_.problems))}};
+          {share(total.weight)},
+          {share_of(total.calls, all_.calls)},
+          {share_of(static_cast<double>(total.problems), static_cast<double>(all_.problems))}};
     }
-    return {"What the picks rest on", "", bars_html({"Work", "Calls", "Distinct problems"}, all)};
+    if (!workload_.has_tuning_files) all.erase(all.begin());
+    return {"What the picks rest on", "",
+            bars_html({workload_.has_times ? "Time" : "Work", "Calls", "Distinct problems"}, all)};
   }
 
   [[nodiscard]] ReportPlot gain_plot() const {
-    double tuned = tallies_[0].work;
-    PlotSeries series{"", standing_colours[0], {{0, share(tuned)}}};
+    double tuned = tuned_.weight;
+    PlotSeries series{"", standing_colours[1], {{0, share(tuned)}}};
     double count = 0;
     for (const Covered& row : rows_) {
-      if (row.standing() == Standing::tuned) continue;
-      tuned += row.work;
+      if (row.is_tuned()) continue;
+      tuned += row.weight();
       ++count;
       if (count > 20 && share(tuned) > 0.99) break;
       // Steps too small to see would only make the page longer.
@@ -215,7 +291,7 @@ class CoverageReporter {
     series.points.push_back({count, share(tuned)});
     return {"What tuning would cover", "Taking the heaviest untuned problems first, up to 99%.",
             plot_html({"problems tuned", PlotScale::linear},
-                      {"work tuned exactly", PlotScale::share}, {series}, PlotStyle::lines)};
+                      {measure() + " tuned", PlotScale::share}, {series}, PlotStyle::lines)};
   }
 
   [[nodiscard]] ReportPlot map(const std::vector<std::size_t>& axes) const {
@@ -224,16 +300,16 @@ class CoverageReporter {
     for (std::size_t i = 0; i < rows_.size() && i < max_points; ++i) {
       const Covered& row = rows_[i];
       const auto size = [&](std::size_t axis) {
-        return static_cast<double>(row.problem.values[axes[axis]]);
+        return static_cast<double>(row.request.problem.values[axes[axis]]);
       };
       all[static_cast<std::size_t>(row.standing())].points.push_back(
           {size(0), axes.size() > 1 ? size(1) : static_cast<double>(row.calls),
-           fmt::format("{}\n{} of the work", text(row), percent(share(row.work))),
-           2.5 + 7 * std::sqrt(share_of(row.work, rows_[0].work))});
+           fmt::format("{}\n{} of the {}", text(row), percent(share(row.weight())), measure()),
+           2.5 + 7 * std::sqrt(share_of(row.weight(), rows_[0].weight()))});
     }
     return {"Where the problems lie",
             rows_.size() > max_points ? fmt::format("The heaviest {}.", max_points)
-                                      : "A larger dot is more work.",
+                                      : fmt::format("A larger dot is more {}.", measure()),
             plot_html(
                 {schema_.fields[axes[0]].name, PlotScale::logarithmic},
                 {axes.size() > 1 ? schema_.fields[axes[1]].name : "calls", PlotScale::logarithmic},
@@ -241,37 +317,24 @@ class CoverageReporter {
   }
 
   const Schema& schema_;
-  std::vector<Covered> rows_;
-  Tally all_;
-  std::array<Tally, 4> tallies_;
+  const ReportWorkload& workload_;
+  const DeviceTables& tables_;
+  const std::vector<Covered>& rows_;
+  Total all_;
+  Total tuned_;
+  std::array<Total, 5> totals_;
 };
 
+/// What to tune first; how much of a workload is tuned, guessed, borrowed or unserved; and the
+/// condition behind each hole. `axes` names up to two sizes for the map.
 template <class Problem>
-Result<std::vector<Covered>> cover(const Selector<Problem>& selector,
-                                   const Workload<Problem>& workload) {
-  std::vector<Covered> rows;
-  for (const auto& [request, calls, work] : workload.entries) {
-    Covered& row = rows.emplace_back(Covered{to_any(request.problem), calls, work});
-    KERNSEL_ASSIGN(const Ranking best, selector.find_top_solutions(request, 1));
-    if (!best.empty()) {
-      row.pick = best.front();
-      continue;
-    }
-    KERNSEL_ASSIGN(const Explanation explanation, selector.explain(request));
-    row.cause = explanation.cause;
-    if (!explanation.refused.empty()) row.refusal = explanation.refused[0].refusal;
-  }
-  return rows;
-}
-
-/// How much of a workload is tuned exactly, guessed, borrowed or unserved; the condition behind
-/// each hole; and what to tune first. `axes` names up to two sizes for the map.
-template <class Problem>
-Result<Report> coverage_report(const Selector<Problem>& selector, const Workload<Problem>& workload,
+Result<Report> coverage_report(const Selector<Problem>& selector, const ReportWorkload& workload,
                                std::string title, const std::vector<std::string>& axes = {}) {
   KERNSEL_ASSIGN(auto rows, cover(selector, workload));
+  const DeviceTables tables = device_tables(selector, rows);
+  KERNSEL_TRY(examine(selector, tables, rows));
   const Library<Problem> library = selector.library();
-  return CoverageReporter(library.schema(), std::move(rows)).report(std::move(title), axes);
+  return CoverageReporter(library.schema(), workload, tables, rows).report(std::move(title), axes);
 }
 
 }  // namespace detail

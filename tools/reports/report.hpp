@@ -7,6 +7,7 @@
 
 #include <kernsel/core/detail/text.hpp>
 #include <kernsel/formats/detail/table_writer.hpp>
+#include <kernsel/workload/workload_row.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
@@ -28,6 +29,17 @@ struct ReportTable {
   std::vector<std::string> columns;
   std::size_t summary_rows = 0;  ///< How many the terminal shows.
   std::vector<std::vector<ReportCell>> rows = {};
+  bool leads = false;  ///< It goes above the plots.
+
+  /// Those with anything in them, which are the ones that people are shown.
+  [[nodiscard]] std::vector<std::size_t> filled_columns() const {
+    std::vector<std::size_t> filled;
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      const auto has_text = [&](const auto& row) { return !row[column].text.empty(); };
+      if (std::any_of(rows.begin(), rows.end(), has_text)) filled.push_back(column);
+    }
+    return filled;
+  }
 };
 
 struct ReportPlot {
@@ -42,6 +54,7 @@ struct Report {
   std::vector<std::string> findings = {};
   std::vector<ReportPlot> plots = {};
   std::vector<ReportTable> tables = {};
+  std::optional<Workload<AnyProblem>> to_tune = {};  ///< Empty where tuning cannot help.
 };
 
 template <class Integer>
@@ -75,8 +88,9 @@ inline std::string table_summary(const ReportTable& table) {
   constexpr std::size_t widest = 80;
   const std::size_t count = std::min(table.summary_rows, table.rows.size());
   std::vector<std::string> lines(count + 1);
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const bool last = column + 1 == table.columns.size();
+  const std::vector<std::size_t> columns = table.filled_columns();
+  for (const std::size_t column : columns) {
+    const bool last = column == columns.back();
     std::vector<std::string> cells{table.columns[column]};
     for (std::size_t row = 0; row < count; ++row) {
       cells.push_back(printable(table.rows[row][column].text, last ? 3 * widest : widest));

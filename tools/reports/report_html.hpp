@@ -45,6 +45,20 @@ th button { all: unset; cursor: pointer } th button:focus-visible { outline: 2px
 th[aria-sort=ascending] button::after { content: " \25B2" }
 th[aria-sort=descending] button::after { content: " \25BC" }
 input { font: inherit; margin-bottom: .4rem; padding: .15rem .4rem }
+/* Each row of a wide table becomes a card, and a plot's text keeps its size as the plot shrinks. */
+@media (max-width: 640px) {
+  body { padding: .5rem .75rem 2rem } h1 { font-size: 1.15rem } body > ul { padding-left: 1.1rem }
+  svg text { font-size: 19px } circle { stroke: inherit; stroke-width: 1.5 }
+  .rows { max-height: 80vh } table, thead, tbody { display: block }
+  thead { position: sticky; top: 0; background: var(--paper) } th { position: static; color: var(--soft) }
+  tr { display: flex; flex-wrap: wrap; gap: 0 .8rem; padding: .35rem .5rem; border-bottom: 1px solid var(--line) }
+  tr[hidden], td:empty { display: none } th, td { padding: 0; border: 0 }
+  td, td.short, td.long { white-space: normal; overflow-wrap: anywhere; max-width: 100% }
+  td::before { content: attr(data-name) " "; color: var(--soft); font-weight: 400 }
+  td.long:not(:focus) { max-height: 4.35em } td.long { flex-basis: 100% }
+  td[data-name=Problem] { order: -1; flex-basis: 100%; font-weight: 600 }
+  td[data-name=Problem]::before { content: none }
+}
 </style>
 )";
 
@@ -73,15 +87,15 @@ for (const box of document.querySelectorAll("input")) box.oninput = () => {
 </html>
 )";
 
-inline std::string cell_html(const ReportCell& cell) {
-  const std::string text = html_text(cell.text);
-  if (cell.number) {
-    return fmt::format(R"(<td class="number" data-value="{:.9g}">{})", *cell.number, text);
-  }
-  if (cell.text.size() <= 40) return R"(<td class="short">)" + text;
+inline std::string cell_html(const ReportCell& cell, std::string_view column) {
+  const std::string start = fmt::format(R"(<td data-name="{}")", html_text(column));
+  const std::string text = html_text(cell.text) + "</td>";
+  if (cell.number)
+    return fmt::format(R"({} class="number" data-value="{:.9g}">{})", start, *cell.number, text);
+  if (cell.text.size() <= 40) return start + R"( class="short">)" + text;
   // A kernel's name can run to hundreds of characters; a click shows all of it.
   const bool folded = cell.text.size() > (cell.text.find(' ') == std::string::npos ? 60 : 300);
-  return (folded ? R"(<td class="long" tabindex="0">)" : "<td>") + text;
+  return start + (folded ? R"( class="long" tabindex="0">)" : ">") + text;
 }
 
 inline std::string table_html(const ReportTable& table) {
@@ -101,7 +115,8 @@ inline std::string table_html(const ReportTable& table) {
     html += R"(<input type="search" placeholder="Filter" aria-label="Filter the rows">)";
   }
   html += R"(<div class="rows"><table><thead><tr>)";
-  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+  const std::vector<std::size_t> columns = table.filled_columns();
+  for (const std::size_t column : columns) {
     html += fmt::format("<th{}><button>{}</button>",
                         holds_numbers(table, column) ? R"( class="number")" : "",
                         html_text(table.columns[column]));
@@ -109,7 +124,8 @@ inline std::string table_html(const ReportTable& table) {
   html += "<tbody>";
   for (std::size_t row = 0; row < count; ++row) {
     html += "\n<tr>";
-    for (const ReportCell& cell : table.rows[row]) html += cell_html(cell);
+    for (const std::size_t column : columns)
+      html += cell_html(table.rows[row][column], table.columns[column]);
   }
   return html + "</table></div></section>\n";
 }
@@ -119,13 +135,15 @@ inline std::string report_html(const Report& report) {
   std::string html(page_head);
   html += fmt::format("<title>{0}</title>\n<h1>{0}</h1>\n<ul>", html_text(report.title));
   for (const std::string& finding : report.findings) html += "<li>" + html_text(finding) + "</li>";
-  html += "</ul>\n<div class=\"plots\">\n";
+  html += "</ul>\n";
+  for (const ReportTable& table : report.tables) html += table.leads ? table_html(table) : "";
+  html += "<div class=\"plots\">\n";
   for (const ReportPlot& plot : report.plots) {
     html += fmt::format("<section><h2>{}</h2><p class=\"note\">{}</p>{}</section>\n",
                         html_text(plot.title), html_text(plot.note), plot.html);
   }
   html += "</div>\n";
-  for (const ReportTable& table : report.tables) html += table_html(table);
+  for (const ReportTable& table : report.tables) html += table.leads ? "" : table_html(table);
   return html.append(page_script);
 }
 

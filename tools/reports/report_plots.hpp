@@ -62,7 +62,7 @@ class PlotAxis {
   [[nodiscard]] std::vector<std::pair<double, std::string>> ticks() const {
     std::vector<std::pair<double, std::string>> result;
     if (low_ > high_) return result;
-    const double rough = std::max(high_ - low_, 1e-6) / 7;
+    const double rough = std::max(high_ - low_, 1e-6) / 6;
     double step = std::pow(10, std::floor(std::log10(rough)));
     step *= rough > 5 * step ? 10 : rough > 2 * step ? 5 : rough > step ? 2 : 1;
     if (scale_ != PlotScale::share) step = std::ceil(scale_ == PlotScale::linear ? step : rough);
@@ -115,7 +115,7 @@ enum class PlotStyle : std::uint8_t { dots, lines };
 
 inline std::string plot_html(PlotAxis x, PlotAxis y, const std::vector<PlotSeries>& all,
                              PlotStyle style) {
-  constexpr double left = 62, right = 552, top = 6, bottom = 300;
+  constexpr double left = 84, right = 540, top = 8, bottom = 300;
   for (const PlotSeries& series : all) {
     for (const PlotPoint& point : series.points) {
       x.include(point.x);
@@ -124,26 +124,26 @@ inline std::string plot_html(PlotAxis x, PlotAxis y, const std::vector<PlotSerie
   }
   const auto across = [&](double value) { return left + (right - left) * x.place(value); };
   const auto down = [&](double value) { return bottom - (bottom - top) * y.place(value); };
-  std::string svg = fmt::format(R"(<svg viewBox="0 0 560 342" role="img" aria-label="{} over {}">)",
+  std::string svg = fmt::format(R"(<svg viewBox="0 0 560 352" role="img" aria-label="{} over {}">)",
                                 html_text(y.name), html_text(x.name));
   for (const auto& [value, label] : x.ticks()) {
     svg += fmt::format(R"(<path class="grid" d="M{0:.1f} {1}V{2}"/>)"
-                       R"(<text x="{0:.1f}" y="316" text-anchor="middle">{3}</text>)",
+                       R"(<text x="{0:.1f}" y="321" text-anchor="middle">{3}</text>)",
                        across(value), top, bottom, label);
   }
   for (const auto& [value, label] : y.ticks()) {
     svg += fmt::format(R"(<path class="grid" d="M{1} {0:.1f}H{2}"/>)"
-                       R"(<text x="57" y="{0:.1f}" dy="4" text-anchor="end">{3}</text>)",
+                       R"(<text x="79" y="{0:.1f}" dy=".35em" text-anchor="end">{3}</text>)",
                        down(value), left, right, label);
   }
-  svg += fmt::format(R"(<text x="307" y="337" text-anchor="middle">{}</text>)"
-                     R"svg(<text transform="translate(12 153)rotate(-90)" text-anchor="middle">)svg"
+  svg += fmt::format(R"(<text x="312" y="346" text-anchor="middle">{}</text>)"
+                     R"svg(<text transform="translate(16 153)rotate(-90)" text-anchor="middle">)svg"
                      "{}</text>",
                      html_text(x.name), html_text(y.name));
   // The first series matters most, so it is drawn last, on top.
   for (auto series = all.rbegin(); series != all.rend(); ++series) {
     std::string path;
-    svg += fmt::format(R"(<g fill="{}">)", series->colour);
+    svg += fmt::format(R"(<g fill="{0}" stroke="{0}" stroke-width="0">)", series->colour);
     for (const PlotPoint& point : series->points) {
       if (style == PlotStyle::lines)
         path += fmt::format("{:.1f},{:.1f} ", across(point.x), down(point.y));

@@ -33,22 +33,25 @@ enum class DataType : std::uint8_t {
   c32,
   c64,
   i8x4,
+  e8_swizzled,  ///< Block scales of the type e8, in the order in which a kernel reads them.
 };
 
-inline constexpr std::array<std::string_view, 21> data_type_names{
-    "none",    "f64",      "f32", "xf32", "f16", "bf16", "i64",  "i32", "i8",  "f8",  "bf8",
-    "f8_fnuz", "bf8_fnuz", "f6",  "bf6",  "f4",  "e8",   "e5m3", "c32", "c64", "i8x4"};
+inline constexpr std::array<std::string_view, 22> data_type_names{
+    "none", "f64",  "f32", "xf32",    "f16",      "bf16",       "i64", "i32",
+    "i8",   "f8",   "bf8", "f8_fnuz", "bf8_fnuz", "f6",         "bf6", "f4",
+    "e8",   "e5m3", "c32", "c64",     "i8x4",     "e8_swizzled"};
 
 namespace detail {
 
 /// TensileLite's spelling of each type, in lower case.
 inline constexpr std::array<std::string_view, data_type_names.size()> tensile_type_names{
-    "none",    "double", "float",  "xfloat32", "half",         "bfloat16",      "int64",
-    "int32",   "int8",   "float8", "bfloat8",  "float8_fnuz",  "bfloat8_fnuz",  "float6",
-    "bfloat6", "float4", "e8m0",   "e5m3",     "complexfloat", "complexdouble", "int8x4"};
+    "none",         "double",        "float",   "xfloat32",     "half",    "bfloat16",
+    "int64",        "int32",         "int8",    "float8",       "bfloat8", "float8_fnuz",
+    "bfloat8_fnuz", "float6",        "bfloat6", "float4",       "e8m0",    "e5m3",
+    "complexfloat", "complexdouble", "int8x4",  "e8m0_swizzled"};
 
 inline constexpr std::array<std::uint8_t, data_type_names.size()> data_type_bits{
-    0, 64, 32, 32, 16, 16, 64, 32, 8, 8, 8, 8, 8, 6, 6, 4, 8, 8, 64, 128, 32};
+    0, 64, 32, 32, 16, 16, 64, 32, 8, 8, 8, 8, 8, 6, 6, 4, 8, 8, 64, 128, 32, 8};
 
 }  // namespace detail
 

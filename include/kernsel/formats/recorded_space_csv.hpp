@@ -7,7 +7,7 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Reads a table with one row for each valid setting. Every column but `time_ms` and `status` is a
-/// knob. It may have 64 knobs and 4,194,304 rows.
+/// knob. It may have 64 knobs and 4,194,304 rows. A cache of Kernel Tuner is read too.
 KERNSEL_DETAIL_INLINE Result<RecordedSpace> read_recorded_space(const TextSource& source);
 
 KERNSEL_DETAIL_END_NAMESPACE

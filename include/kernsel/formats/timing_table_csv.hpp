@@ -6,9 +6,10 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 /// Reads a timing table: one row for each measurement, with the problem's columns, then `variant`,
-/// `time_us`, and optionally `fold` and `outcome`. `kinds` names the problem's columns that are
-/// categories, which may hold words; the others are sizes. Fields get their names in lower case.
-/// Problems and solutions keep the order of the file, and a repeated pair gets its median time.
+/// `time_us`, and optionally `fold` and `outcome`. `kinds` names the problem's columns of numbers
+/// that are categories. Fields get their names in lower case. Problems and solutions keep the order
+/// of the file, and a repeated pair gets its median time. Other columns and names are inferred;
+/// `read_timings` also says how, and lets you say otherwise.
 KERNSEL_DETAIL_INLINE Result<TimingTable> read_timing_table(
     const TextSource& source, const std::vector<std::string>& kinds = {});
 

@@ -1,15 +1,45 @@
 #pragma once
 
+#include <unordered_map>
+
 #include <kernsel/workload/problem_list.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// Calls `visit` on each GEMM of a file of any workload format, with the winner that the file
-/// names. A row that cannot be read, or that no GEMM can have, goes to the logger and is left out.
-KERNSEL_DETAIL_INLINE Result<WorkloadFacts> for_each_workload_row(
-    const TextSource& source, const WorkloadOptions& options,
-    std::function<void(const WorkloadRow&)> visit);
+/// Visits each problem of a file of any workload format, with the winner that the file names. A row
+/// that cannot be read, or that no GEMM can have, goes to the logger and is left out.
+KERNSEL_DETAIL_INLINE Result<WorkloadFacts> for_each_workload_row(const TextSource& source,
+                                                                  const WorkloadOptions& options,
+                                                                  RowVisitors visit);
+
+/// Numbers the distinct GEMMs, and adds up their calls. Alpha and beta do not make another problem.
+class GemmMerger {
+ public:
+  /// Gives the position of its entry.
+  KERNSEL_DETAIL_INLINE std::size_t add(const Request<GemmProblem>& request, std::uint64_t calls);
+
+  /// In the order met, with no work yet.
+  std::vector<Workload<GemmProblem>::Entry> entries;
+
+ private:
+  struct Same {
+    KERNSEL_DETAIL_INLINE std::size_t operator()(const GemmProblem& gemm) const;
+    KERNSEL_DETAIL_INLINE bool operator()(const GemmProblem& a, const GemmProblem& b) const;
+  };
+
+  std::unordered_map<GemmProblem, std::size_t, Same, Same> positions_;
+};
+
+/// Both types of problem that logs hold, from one reading.
+struct LoggedWork {
+  Workload<GemmProblem> gemms;
+  Workload<AnyProblem> convolutions;
+};
+
+KERNSEL_DETAIL_INLINE Result<LoggedWork> read_logged_work(const std::vector<TextSource>& sources,
+                                                          const WorkloadOptions& options,
+                                                          bool with_convolutions = true);
 
 }  // namespace detail
 

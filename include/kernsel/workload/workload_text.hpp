@@ -8,11 +8,14 @@ namespace detail {
 /// The positions of the fields worth a column: the usual ones, and those that some problem sets.
 KERNSEL_DETAIL_INLINE std::vector<std::size_t> listed_fields(const Workload<GemmProblem>& workload);
 
-/// `gemm_text` for a GEMM, and every field for any other problem.
+/// A few words for a GEMM or a convolution, and every field for any other problem.
 KERNSEL_DETAIL_INLINE std::string problem_text(const Schema& schema, const AnyProblem& problem);
 
 /// The workload as a table that `read_workload` and `read_gemm_list` read back.
 KERNSEL_DETAIL_INLINE std::string workload_csv(const Workload<GemmProblem>& workload);
+
+KERNSEL_DETAIL_INLINE std::string workload_csv(const Schema& schema,
+                                               const Workload<AnyProblem>& workload);
 
 }  // namespace detail
 

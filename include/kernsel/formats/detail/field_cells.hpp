@@ -30,37 +30,5 @@ inline Result<std::int64_t> field_value(const Field& field, std::string_view cel
   return fail(ErrorCode::bad_file, "{} is none of {}", shown(cell), join(field.labels, ", "));
 }
 
-/// A kind whose values are known only once its whole column is read.
-class OpenKind {
- public:
-  /// A stand-in for the cell's value, until `settle`.
-  Result<std::int64_t> number(std::string_view cell) {
-    cell = trimmed(cell);
-    if (cell.empty()) return fail(ErrorCode::bad_file, "a value is needed, but it is empty");
-    const auto whole = whole_number(cell);
-    const auto count = static_cast<std::int64_t>(numbers_.size());
-    return numbers_.try_emplace(whole ? std::to_string(*whole) : lowercase(cell), count)
-        .first->second;
-  }
-
-  /// A column of integers keeps them. Any other gets labels, in alphabetical order.
-  void settle(Field& field, std::size_t position, std::vector<AnyProblem>& problems) const {
-    const bool words = std::any_of(numbers_.begin(), numbers_.end(),
-                                   [](const auto& entry) { return !parse_integer(entry.first); });
-    std::vector<std::int64_t> values(numbers_.size());
-    for (const auto& [text, number] : numbers_) {
-      values[static_cast<std::size_t>(number)] =
-          words ? static_cast<std::int64_t>(field.labels.size()) : *parse_integer(text);
-      if (words) field.labels.push_back(text);
-    }
-    for (AnyProblem& problem : problems) {
-      problem.values[position] = values[static_cast<std::size_t>(problem.values[position])];
-    }
-  }
-
- private:
-  std::map<std::string, std::int64_t> numbers_;
-};
-
 }  // namespace detail
 KERNSEL_DETAIL_END_NAMESPACE

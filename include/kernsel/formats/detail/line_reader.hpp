@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <unistd.h>
 #include <zlib.h>
@@ -28,6 +29,32 @@ inline std::string shown(std::string_view text) {
     result += code < 0x20 || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
   }
   return result + (length < text.size() ? "...'" : "'");
+}
+
+inline bool contains(std::string_view text, std::string_view piece) {
+  return text.find(piece) != std::string_view::npos;
+}
+
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// The pieces between any of the separators, with no empty one.
+inline std::vector<std::string_view> words_in(std::string_view text,
+                                              std::string_view separators = " \t") {
+  std::vector<std::string_view> words;
+  for (std::size_t first = 0; (first = text.find_first_not_of(separators, first)) != text.npos;) {
+    words.push_back(text.substr(first, text.find_first_of(separators, first) - first));
+    first += words.back().size();
+  }
+  return words;
+}
+
+/// Whether a word is in a list that has a space between each two.
+inline bool is_among(std::string_view word, std::string_view list) {
+  for (std::size_t at = 0; !word.empty() && (at = list.find(word, at)) != list.npos; ++at) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
 }
 
 /// Gives the lines of UTF-8 text one at a time, in constant memory. LF, CRLF and CR end a line.
@@ -89,6 +116,18 @@ class LineReader {
 
   /// Before the first `next`: the start of the text, by which to tell its format.
   [[nodiscard]] std::string_view start() const { return buffer_; }
+
+  /// In place of any `next`: all the text.
+  Result<std::string> whole(std::size_t max_bytes) {
+    while (!exhausted_) {
+      if (buffer_.size() > max_bytes) {
+        return fail(ErrorCode::bad_file, "{} is larger than the limit of {} MiB", name_,
+                    max_bytes >> 20U);
+      }
+      KERNSEL_TRY(refill());
+    }
+    return std::move(buffer_);
+  }
 
   /// Makes `next` stay on this line once.
   void hold() { held_ = true; }

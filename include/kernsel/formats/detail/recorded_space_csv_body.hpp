@@ -4,6 +4,8 @@
 #include <variant>
 
 #include <kernsel/formats/detail/table_reader.hpp>
+#include <kernsel/formats/detail/table_writer.hpp>
+#include <kernsel/formats/detail/timing_json.hpp>
 #include <kernsel/formats/recorded_space_csv.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -64,12 +66,46 @@ inline Result<std::optional<double>> recorded_time(TableReader& table, std::size
   return std::optional(time);
 }
 
+/// One of Kernel Tuner's caches as the table of a space, in the order of its keys.
+inline Result<std::string> table_of_cache(LineReader& lines) {
+  KERNSEL_ASSIGN(const auto file, TimingJson::parse(lines));
+  if (!file.contains("tune_params_keys")) {
+    return fail(ErrorCode::bad_file,
+                "{} is not a cache of Kernel Tuner: it has no 'tune_params_keys'", lines.name());
+  }
+  const TimingOptions options;
+  TimingCells cells(options);
+  cells.files.push_back(lines.name());
+  KERNSEL_TRY(TimingJson::add(file, cells));
+  TableWriter writer;
+  for (const TimingColumn& column : cells.columns) {
+    if (column.use == ColumnUse::knob) writer.cell(column.name);
+  }
+  writer.row("time_ms", "status");
+  for (std::size_t row = 0; row < cells.rows.size(); ++row) {
+    const Outcome outcome = cells.rows[row].outcome;
+    if (outcome == Outcome::inadmissible) continue;
+    for (const TimingColumn& column : cells.columns) {
+      if (column.use != ColumnUse::knob) continue;
+      const auto number = parse_real(column.text(row));
+      number ? writer.cell(*number) : writer.cell(column.text(row));
+    }
+    writer.row(cells.rows[row].time_us / 1000, outcome == Outcome::timed ? "ok" : "runtime_failed");
+  }
+  return writer.take();
+}
+
 }  // namespace detail
 
 KERNSEL_DETAIL_INLINE Result<RecordedSpace> read_recorded_space(const TextSource& source) {
+  KERNSEL_ASSIGN(auto lines, detail::LineReader::open(source));
+  if (detail::TimingJson::starts(lines.start())) {
+    KERNSEL_ASSIGN(const std::string csv, detail::table_of_cache(lines));
+    return read_recorded_space(TextSource::memory(csv, lines.name()));
+  }
   constexpr std::size_t max_knobs = 64;
   constexpr std::size_t max_rows = 1U << 22U;
-  KERNSEL_ASSIGN(auto table, detail::TableReader::open(source, {"time_ms", "status"}));
+  KERNSEL_ASSIGN(auto table, detail::TableReader::open(std::move(lines), {"time_ms", "status"}));
   const std::size_t time_column = *table.find("time_ms");
   const std::size_t status_column = *table.find("status");
   // By name, so that the order of the columns changes no search.

@@ -75,7 +75,9 @@ class TableReader {
     return open(std::move(lines), required);
   }
 
-  static Result<TableReader> open(LineReader lines, const std::vector<std::string>& required) {
+  /// `may_repeat` lists columns that nobody reads, and that the header may have more than once.
+  static Result<TableReader> open(LineReader lines, const std::vector<std::string>& required,
+                                  std::string_view may_repeat = {}) {
     std::optional<Header> closest;
     std::size_t closest_line = 0;
     for (std::size_t titles = 0; titles <= max_title_lines; ++titles) {
@@ -84,6 +86,7 @@ class TableReader {
       Header header = Header::of(lines.line(), required);
       if (header.missing.empty()) {
         TableReader table(std::move(lines));
+        table.may_repeat_ = may_repeat;
         KERNSEL_TRY(table.use(std::move(header)));
         return table;
       }
@@ -119,7 +122,8 @@ class TableReader {
   /// The line on which the row starts, from 1; before the first row, the header's.
   [[nodiscard]] std::size_t line() const { return line_; }
 
-  /// Lasts until the next row.
+  /// These last until the next row.
+  [[nodiscard]] const CellSplitter& cells() const { return cells_; }
   [[nodiscard]] std::string_view text(std::size_t column) const { return cells_[column]; }
 
   Result<std::int64_t> integer(std::size_t column) const {
@@ -128,8 +132,10 @@ class TableReader {
   }
 
   /// May be infinite or NaN. A table with semicolons may have decimal commas, but then throughout.
-  Result<double> real(std::size_t column) {
-    const std::string_view cell = trimmed(text(column));
+  Result<double> real(std::size_t column) { return real(column, trimmed(text(column))); }
+
+  /// The same for a part of the column's cell.
+  Result<double> real(std::size_t column, std::string_view cell) {
     if (cell.empty()) return failure(column, "a number is needed, but it is empty");
     const bool comma = cells_.separator() == ';' && cell.find(',') != std::string_view::npos;
     std::string pointed;
@@ -231,8 +237,9 @@ class TableReader {
     }
     std::vector<std::string_view> sorted(header.columns.begin(), header.columns.end());
     std::sort(sorted.begin(), sorted.end());
-    const auto twice = std::adjacent_find(sorted.begin(), sorted.end(),
-                                          [](auto a, auto b) { return a == b && !a.empty(); });
+    const auto twice = std::adjacent_find(sorted.begin(), sorted.end(), [&](auto a, auto b) {
+      return a == b && !a.empty() && !is_among(a, may_repeat_);
+    });
     if (twice != sorted.end()) {
       return failure(fmt::format("the header has the column {} twice", shown(*twice)));
     }
@@ -251,6 +258,7 @@ class TableReader {
   LineReader lines_;
   CellSplitter cells_;
   std::vector<std::string> columns_;
+  std::string_view may_repeat_;
   std::size_t line_ = 0;
   bool seen_decimal_comma_ = false;
   bool seen_decimal_point_ = false;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <kernsel/workload/detail/command_line.hpp>
 #include <kernsel/workload/detail/gemm_columns.hpp>
 
 // The command lines that hipBLASLt and rocBLAS log, one for each call.
@@ -12,181 +13,162 @@ namespace detail {
 /// What one entry of a log holds: no row for another function, several for a grouped GEMM.
 using LoggedRows = Result<std::vector<WorkloadRow>>;
 
-/// Reads `gemm_ex`, `rocblas_sgemm_strided_batched` and the like. False for any other function.
-inline bool read_rocblas_function(std::string_view name, GemmDraft& draft) {
-  const std::string lower = lowercase(name);
-  std::string_view rest = lower;
-  if (starts_with(rest, "rocblas_")) rest.remove_prefix(8);
-  if (rest.find("gemm") == 1) {
-    draft.precision = find_type(rest.substr(0, 1)).value_or(draft.precision);
-    rest.remove_prefix(1);
+inline Result<WorkloadRow> finish_logged(GemmDraft& draft, bool rocblas, FileNotes& notes) {
+  const DataType usual = rocblas ? DataType::f32 : DataType::f16;
+  GemmProblem& gemm = draft.problem;
+  const bool lacks_a_type = gemm.a_type == DataType::none || gemm.b_type == DataType::none ||
+                            (gemm.c_type == DataType::none && gemm.d_type == DataType::none);
+  if (draft.precision == DataType::none && lacks_a_type) {
+    draft.precision = usual;
+    notes.once(Severity::warning, fmt::format("a matrix with no type is {}, as in {}-bench",
+                                              name_of(usual), rocblas ? "rocblas" : "hipblaslt"));
   }
-  draft.problem.strided_batched = !starts_with(rest, "gemm_batched");
-  return rest == "gemm" || starts_with(rest, "gemm_");
-}
-
-inline Result<WorkloadRow> finish_logged(GemmDraft& draft, bool rocblas) {
+  if (draft.unread_rocblas_flags != 0)
+    note_unknown(notes, "value of flags", std::to_string(draft.unread_rocblas_flags));
   // In rocBLAS the one precision is also the compute type, unless that is given.
-  DataType& compute_type = draft.problem.compute_type;
-  if (rocblas && compute_type == DataType::none) compute_type = draft.precision;
-  draft.winner = {};  // A log names the kernel that ran, which nobody tuned.
-  return draft.finish(rocblas ? DataType::f32 : DataType::f16, Layout::blas);
+  if (rocblas && gemm.compute_type == DataType::none) gemm.compute_type = draft.precision;
+  KERNSEL_ASSIGN(WorkloadRow row, draft.finish(usual, Layout::blas));
+  // A log names the solution that ran, which nobody tuned.
+  if (!rocblas && row.winner.index >= 0) row.logged_index = row.winner.index;
+  row.winner = {};
+  return row;
 }
 
-/// The line from the bench program's name on, or nothing if it is no such command.
-inline std::string_view bench_command(std::string_view line) {
-  for (std::size_t at = 0; (at = line.find('-', at)) != std::string_view::npos; ++at) {
-    if (at + 7 >= line.size() || (line[at + 1] != 'b' && line[at + 1] != 'B')) continue;
-    if (lowercase(line.substr(at, 6)) != "-bench") continue;
-    for (const std::string_view program : {"hipblaslt", "rocblas"}) {
-      if (at < program.size()) continue;
-      const std::string_view command = line.substr(at - program.size());
-      if (lowercase(command.substr(0, program.size())) != program) continue;
-      const std::size_t end = command.find_first_of(" \t");
-      if (end != std::string_view::npos && starts_with(trimmed(command.substr(end)), "-")) {
-        return command;
-      }
-    }
-  }
-  return {};
+inline FlagForm bench_flag_form(std::string_view name) {
+  if (is_among(name, "r f function")) return FlagForm::with_value;
+  if (gemm_setter(name) == nullptr) return FlagForm::unknown;
+  constexpr std::string_view switches =
+      "bias_vector gradient use_e amaxD scaleAlpha_vector c_equal_d grouped_gemm swizzleA swizzleB "
+      "any_stride print_kernel_info use_gpu_timer flush v verify atomics_allowed "
+      "atomics_not_allowed "
+      "outofplace log_function_name log_datatype";
+  return is_among(name, switches) ? FlagForm::alone : FlagForm::with_value;
 }
-
-/// The flags of a command, each with its value.
-class BenchFlags {
- public:
-  explicit BenchFlags(std::string_view command) : rest_(command) { advance(); }
-
-  /// A flag with no value, such as `--bias_vector`, gets an empty one. False at the end.
-  bool next(std::string_view& name, std::string_view& value) {
-    while (!word_.empty() && !is_flag()) advance();
-    if (word_.empty()) return false;
-    name = word_.substr(word_[1] == '-' ? 2 : 1);
-    value = {};
-    advance();
-    if (const std::size_t equals = name.find('='); equals != std::string_view::npos) {
-      value = name.substr(equals + 1);
-      name = name.substr(0, equals);
-    } else if (!is_flag()) {
-      value = word_;
-    }
-    return true;
-  }
-
- private:
-  /// Besides white space, what shells and terminals leave around a word.
-  static bool blank(char letter) {
-    constexpr std::uint64_t up_to_quote = (std::uint64_t{2} << '"') - 1;
-    constexpr std::uint64_t blanks =
-        up_to_quote | std::uint64_t{1} << '\'' | std::uint64_t{1} << ';';
-    const auto code = static_cast<unsigned char>(letter);
-    return code <= ';' && (blanks >> code & 1) != 0;
-  }
-
-  void advance() {
-    const char* first = rest_.data();
-    const char* const last = first + rest_.size();
-    while (first != last && blank(*first)) ++first;
-    const char* end = first;
-    while (end != last && !blank(*end)) ++end;
-    word_ = {first, static_cast<std::size_t>(end - first)};
-    rest_ = {end, word_.size() == 1 && *first == '#' ? 0 : static_cast<std::size_t>(last - end)};
-  }
-
-  /// `-1.0` and `-nan` are values.
-  [[nodiscard]] bool is_flag() const {
-    return word_.size() > 1 && word_[0] == '-' &&
-           (word_[1] == '-' || (word_.size() == 2 && word_[1] > '9'));
-  }
-
-  std::string_view rest_;
-  std::string_view word_;
-};
 
 /// A command while its flags are read.
-struct BenchCall {
-  explicit BenchCall(bool of_rocblas) : rocblas(of_rocblas), gemm(!of_rocblas) {
+struct BenchCommand {
+  explicit BenchCommand(bool of_rocblas) : rocblas(of_rocblas), gemm(!of_rocblas) {
     draft.bias = draft.auxiliary = false;
     draft.problem.beta = Scalar::zero;  // The default of both programs.
-    if (rocblas) draft.precision = DataType::f32;
   }
 
   void read(std::string_view text) {
-    BenchFlags flags(text);
-    for (std::string_view name, value; flags.next(name, value);) {
-      if (name == "r" || name == "R") name = "precision";
-      if (name == "f" || name == "F" || name == "function") {
+    CommandArguments arguments(text);
+    while (const auto argument = arguments.next()) {
+      const auto& [name, value] = *argument;
+      if (name.empty()) {
+        // hipBLASLt prints `--bias_type non-supported type`.
+        if (value != "type" && value != "\\") unknown.emplace_back("word", value);
+      } else if (name == "f" || name == "F" || name == "function") {
         if (rocblas) gemm = read_rocblas_function(value, draft);
-        continue;
+      } else {
+        read(name == "r" || name == "R" ? "precision" : name, value);
       }
-      if (name == "m" && draft.problem.m != GemmDraft::unset) members.push_back(draft.problem);
-      const GemmSetter setter = gemm_setter(name);
-      if (setter == nullptr) continue;
-      // `true` is right for a flag that takes no value, and an error for one that lost it.
-      const Status status = setter(draft, value.empty() ? "true" : value);
-      if (status || fault) continue;
-      fault = value.empty() ? Error(ErrorCode::bad_file, fmt::format("{} has no value", name))
-                            : status.error().at(name);
     }
   }
 
-  LoggedRows finish() {
-    std::vector<WorkloadRow> rows;
-    if (!gemm) return rows;
+  Status finish(std::vector<WorkloadRow>& rows, FileNotes& notes) {
+    if (!gemm) return {};
     if (fault) return fail(*fault);
-    if (!members.empty() && !draft.problem.grouped) {
-      return fail(ErrorCode::bad_file, "the line has -m twice, as if two calls were run together");
+    if (repeated_size != 0 && !draft.problem.grouped) {
+      return fail(ErrorCode::bad_file, "the line has -{} twice, as if two calls were run together",
+                  repeated_size);
     }
+    for (const auto& [what, name] : unknown) note_unknown(notes, what, name);
     members.push_back(draft.problem);
     using G = GemmProblem;
     for (const GemmProblem& member : members) {
       for (const auto size : {&G::m, &G::n, &G::k, &G::lda, &G::ldb, &G::ldc, &G::ldd}) {
         draft.problem.*size = member.*size;
       }
-      KERNSEL_ASSIGN(auto row, finish_logged(draft, rocblas));
+      KERNSEL_ASSIGN(auto row, finish_logged(draft, rocblas, notes));
       rows.push_back(std::move(row));
     }
-    return rows;
+    return {};
+  }
+
+  [[nodiscard]] bool has_a_size() const {
+    return std::max({draft.problem.m, draft.problem.n, draft.problem.k}) != GemmDraft::unset;
   }
 
   bool rocblas;
   bool gemm;
   GemmDraft draft;
   std::vector<GemmProblem> members;  ///< Those before the last, of a grouped GEMM.
+  char repeated_size = 0;
+  std::vector<std::pair<const char*, std::string>> unknown;
   std::optional<Error> fault;
+
+ private:
+  void read(std::string_view name, std::string_view value) {
+    const GemmProblem& sizes = draft.problem;
+    const std::int64_t before = name == "m"   ? sizes.m
+                                : name == "n" ? sizes.n
+                                : name == "k" ? sizes.k
+                                              : GemmDraft::unset;
+    if (before != GemmDraft::unset) {
+      if (repeated_size == 0) repeated_size = name[0];
+      if (name == "m") members.push_back(sizes);
+    }
+    const GemmSetter setter = gemm_setter(name);
+    if (setter == nullptr) {
+      if (name == "yaml" || name == "data") {
+        fault = Error(ErrorCode::bad_file,
+                      fmt::format("the problems are in {}; name that file", shown(value)));
+      }
+      unknown.emplace_back("flag", name);
+      return;
+    }
+    // `true` is right for a flag that takes no value, and an error for one that lost it.
+    const Status status = setter(draft, value.empty() ? "true" : value);
+    if (status || fault) return;
+    fault = value.empty() ? Error(ErrorCode::bad_file, fmt::format("{} has no value", name))
+                          : status.error().at(name);
+  }
 };
 
 /// hipBLASLt logs the sizes and then, from `--alpha` on, flags that few lines differ in. A log of
 /// many distinct sizes is read much faster if each such tail is read only once.
 class BenchReader {
  public:
-  LoggedRows read(std::string_view command) {
-    BenchCall call(command[0] == 'r' || command[0] == 'R');
-    const std::size_t cut = command.find(" --alpha ");
-    if (!call.rocblas && cut != std::string_view::npos && command.size() <= longest_kept &&
-        command.find('#') == std::string_view::npos) {
-      const BenchCall& tail = tail_of(command.substr(cut));
-      if (tail.draft.problem.m == GemmDraft::unset) {
-        call = tail;
-        command = command.substr(0, cut);
+  /// The text may go on with further commands, as in `a && b`.
+  LoggedRows read(CommandText first, FileNotes& notes) {
+    std::vector<WorkloadRow> rows;
+    for (std::optional next = first; next;) {
+      const std::size_t end = end_of_command(next->text);
+      if (next->program != Program::miopen_driver) {
+        KERNSEL_TRY(parse(next->text.substr(0, end), next->program).finish(rows, notes));
       }
+      const std::string_view rest = next->text.substr(end);
+      next = starts_with(rest, "#") ? std::nullopt : find_command(rest);
     }
-    call.read(command);
-    return call.finish();
+    return rows;
   }
 
  private:
   static constexpr std::size_t longest_kept = 4096;
   static constexpr std::size_t max_kept = 4096;
 
-  const BenchCall& tail_of(std::string_view text) {
+  BenchCommand parse(std::string_view text, Program program) {
+    text.remove_prefix(std::min(text.find_first_of(" \t"), text.size()));
+    const bool may_cut = program == Program::hipblaslt_bench && text.size() <= longest_kept;
+    const std::size_t cut = may_cut ? text.find(" --alpha ") : text.npos;
+    const BenchCommand* const tail = cut != text.npos ? &tail_of(text.substr(cut)) : nullptr;
+    const bool cuts = tail != nullptr && !tail->has_a_size();
+    BenchCommand command = cuts ? *tail : BenchCommand(program == Program::rocblas_bench);
+    command.read(cuts ? text.substr(0, cut) : text);
+    return command;
+  }
+
+  const BenchCommand& tail_of(std::string_view text) {
     if (const auto known = tails_.find(text); known != tails_.end()) return known->second;
     if (tails_.size() == max_kept) tails_.clear();
-    BenchCall& tail = tails_.emplace(text, BenchCall(false)).first->second;
+    BenchCommand& tail = tails_.emplace(text, BenchCommand(false)).first->second;
     tail.read(text);
     return tail;
   }
 
-  std::map<std::string, BenchCall, std::less<>> tails_;
+  std::map<std::string, BenchCommand, std::less<>> tails_;
 };
 
 }  // namespace detail

@@ -28,16 +28,16 @@ inline const Words<GemmSetter>& gemm_columns() {
     add(of_problem<&G::alpha, scalar_in>, "alpha");
     add(of_problem<&G::beta, scalar_in>, "beta");
 
-    add(of_draft<&D::precision, type_in>, "type dtype precision");
+    add(of_draft<&D::precision, type_in>, "type dtype precision data_type datatype");
     add(of_draft<&D::weight_type, type_in>, "q_dtype_w");
-    add(of_problem<&G::a_type, type_in>, "a_type type_a");
-    add(of_problem<&G::b_type, type_in>, "b_type type_b");
+    add(of_problem<&G::a_type, type_in>, "a_type type_a a_dtype dtype_a");
+    add(of_problem<&G::b_type, type_in>, "b_type type_b b_dtype dtype_b");
     add(of_problem<&G::c_type, type_in>, "c_type type_c");
-    add(of_problem<&G::d_type, type_in>, "d_type type_d outdtype");
-    add(output_types, "cd_type");
+    add(of_problem<&G::d_type, type_in>, "d_type type_d outdtype out_dtype otype");
+    add(output_types, "cd_type output_type");
     add(input_types, "input_type");
-    add(of_problem<&G::input_a_type, type_in>, "input_a_type");
-    add(of_problem<&G::input_b_type, type_in>, "input_b_type");
+    add(of_problem<&G::input_a_type, type_in>, "input_a_type compute_input_typea");
+    add(of_problem<&G::input_b_type, type_in>, "input_b_type compute_input_typeb");
     add(compute_type, "compute_type comp");
     add(of_problem<&G::xf32, flag_in>, "xf32");
 
@@ -69,24 +69,46 @@ inline const Words<GemmSetter>& gemm_columns() {
     add(of_problem<&G::swizzle_b, flag_in>, "swizzle_b swizzleb");
     add(of_problem<&G::strided_batched, flag_in>, "strided_batched");
     add(of_problem<&G::c_is_d, flag_in>, "c_is_d c_equal_d");
-    add(of_problem<&G::split_k, at_most<255>>, "split_k");
+    add(of_problem<&G::split_k, at_most<255>>, "split_k splitk");
+    add(batch_mode, "batch_mode");
+    add(math_mode, "math_mode");
+    add(rocblas_flags, "flags");
+    add(deterministic, "deterministic atomics_not_allowed");
+    add(atomics_mode, "atomics_mode");
+    add(cu_budget, "cu_budget sm_count_target");
     add(metric, "metric");
     add(workspace, "workspace ws_max");
     add(alignment, "alignment");
 
     add(of_draft<&D::calls, count_in>, "calls call_count");
-    add(setters::index, "solution_index soulution_index solidx algo_id");
+    add(setters::index, "solution_index soulution_index solidx algo_id kernelid");
+    add(solution_name, "kernelname solution_name");
     add(backend, "libtype");
     add(time_us, "us");
     add(architecture, "gcnarchname gfx");
     add(cu_count, "cus cu_num");
     add(capability, "dev_cap");
+
+    // Strides and the arguments of the epilogue; how a benchmark ran; what it measured.
+    add(harmless,
+        "stride_a stride_b stride_c stride_d stride_e lde any_stride bias_stride scale_type alphai "
+        "betai activation_arg1 activation_arg2 outofplace atomics_allowed ws_min");
+    add(harmless,
+        "api_method algo_method algo requested_solution wgm i iters j cold_iters v verify rotating "
+        "rotating_buffer flush flush_batch_count flush_memory_size use_gpu_timer initialization "
+        "device print_kernel_info skip_slow_solution_ratio use_user_args hmm log_function_name "
+        "log_datatype norm_check unit_check timing adaptive name category");
+    add(harmless,
+        "hipblaslt_gflops hipblaslt_gb/s rocblas_gflops rocblas_gb/s cpu_gflops cpu_us norm_error "
+        "atol rtol gflops tflops flops bw err_ratio errratio aidx kernel_name line rank index "
+        "origin "
+        "solution workspace_needed confidence extrapolated");
     return all;
   }();
   return columns;
 }
 
-/// Null for a name that means nothing to selection.
+/// Null for a name that is not known.
 inline GemmSetter gemm_setter(std::string_view name) {
   const GemmSetter* setter = find_word(gemm_columns(), name);
   return setter == nullptr ? nullptr : *setter;
@@ -98,6 +120,24 @@ inline Status set_named(GemmDraft& draft, std::string_view name, std::string_vie
   if (setter == nullptr || text.empty()) return {};
   const Status status = setter(draft, text);
   return status ? status : fail(status.error().at(name));
+}
+
+/// Reads `gemm_ex`, `rocblas_sgemm_strided_batched` and the like. False for any other function.
+inline bool read_rocblas_function(std::string_view name, GemmDraft& draft) {
+  const std::string lower = lowercase(name);
+  std::string_view rest = lower;
+  if (starts_with(rest, "rocblas_")) rest.remove_prefix(8);
+  if (rest.find("gemm") == 1) {
+    draft.precision = find_type(rest.substr(0, 1)).value_or(draft.precision);
+    rest.remove_prefix(1);
+  }
+  draft.problem.strided_batched = !starts_with(rest, "gemm_batched");
+  return rest == "gemm" || starts_with(rest, "gemm_");
+}
+
+inline void note_unknown(FileNotes& notes, std::string_view what, std::string_view name) {
+  notes.once(Severity::warning,
+             fmt::format("the {} {} is not known, and is ignored", what, shown(name)));
 }
 
 /// One request from what would be a row of a table, such as `{{"m", "64"}, {"a_type", "f16"},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kernsel/formats/detail/file_notes.hpp>
 #include <kernsel/workload/workload_row.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -17,7 +18,7 @@ struct GemmDraft {
 
   GemmProblem problem;
   Limits limits;
-  RecordedWinner winner;
+  RecordedSolution winner;
   std::uint64_t calls = 1;
   DataType precision = DataType::none;  ///< Of every matrix that has no type of its own.
   DataType weight_type = DataType::none;
@@ -26,6 +27,23 @@ struct GemmDraft {
   std::optional<Error> bias_type_error;
   std::optional<std::int64_t> engine_scale_mode;  ///< Transformer Engine's.
   bool fnuz = false;                              ///< Whether `f8` is the encoding of gfx942.
+  bool xf32_if_f32 = false;                       ///< rocBLAS logs its math mode with every type.
+  bool has_block_scales = false;
+  std::uint32_t unread_rocblas_flags = 0;
+
+  [[nodiscard]] bool names_a_type() const {
+    return problem.a_type != DataType::none || precision != DataType::none ||
+           weight_type != DataType::none;
+  }
+
+  /// `finish`, with the caller's type for a row that names none, and a note if that is a guess.
+  Result<WorkloadRow> finish(const WorkloadOptions& options, Layout layout,
+                             FileNotes& notes) const {
+    if (!names_a_type() && options.type == DataType::f32 && !options.type_is_known) {
+      notes.once(Severity::warning, "no type is named, so f32 is assumed; --type says otherwise");
+    }
+    return finish(options.type, layout);
+  }
 
   /// Gives the row whose defaults are filled in.
   [[nodiscard]] Result<WorkloadRow> finish(DataType default_type, Layout layout) const {
@@ -49,25 +67,39 @@ struct GemmDraft {
     };
     settle(whole.bias_type, bias);
     settle(whole.e_type, auxiliary);
-    if (engine_scale_mode && bits_of(whole.a_type) <= 8) {
-      // The values of hipblasLtMatmulMatrixScale_t: 0 scalar, 2 blocks of 32, 3 outer vector.
-      if (*engine_scale_mode == 2) whole.mx_block_a = whole.mx_block_b = 32;
-      if (*engine_scale_mode == 0) whole.scale_ab = Scaling::scalar;
-      if (*engine_scale_mode == 3) whole.scale_ab = Scaling::vector;
-    }
+    if (engine_scale_mode && bits_of(whole.a_type) <= 8) KERNSEL_TRY(settle_engine_scales(whole));
+    whole.xf32 |= xf32_if_f32 && whole.a_type == DataType::f32;
+    // hipBLASLt logs the gradient of an activation as that activation with `--gradient`.
+    if (whole.gradient && whole.activation == Activation::gelu)
+      whole.activation = Activation::dgelu;
+    if (whole.gradient && whole.activation == Activation::relu)
+      whole.activation = Activation::drelu;
     WorkloadRow row{{whole, limits}, 0, calls, winner, {}};
     if (!winner.index && winner.backend == "hipblaslt") row.winner.backend.clear();
     return row;
   }
 
  private:
+  /// From the values of hipblasLtMatmulMatrixScale_t.
+  Status settle_engine_scales(GemmProblem& whole) const {
+    const std::int64_t mode = *engine_scale_mode;
+    if (mode > 3) return fail(ErrorCode::bad_file, "the scale mode {} is not known", mode);
+    if (mode == 0 || mode == 3) whole.scale_ab = mode == 0 ? Scaling::scalar : Scaling::vector;
+    if (mode == 1 || mode == 2) whole.mx_block_a = whole.mx_block_b = mode == 1 ? 16 : 32;
+    if (mode == 1) whole.mx_scale_type = DataType::f8;
+    return {};
+  }
+
   void settle_types(GemmProblem& whole, DataType default_type, Layout layout) const {
     const auto fill = [](DataType& type, DataType value) {
       if (type == DataType::none) type = value;
     };
     if (whole.d_type == DataType::none && whole.c_type == DataType::none) {
       // A table of quantised weights names no output type, and aiter's default is bf16.
-      const bool quantised = weight_type != DataType::none && precision == DataType::none;
+      const bool narrow =
+          layout == Layout::row_major && !names_a_type() && bits_of(default_type) <= 8;
+      const bool quantised =
+          narrow || (weight_type != DataType::none && precision == DataType::none);
       whole.d_type = quantised ? DataType::bf16 : precision;
     }
     fill(whole.b_type, layout == Layout::row_major ? weight_type : DataType::none);

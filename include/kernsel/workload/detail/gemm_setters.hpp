@@ -69,11 +69,69 @@ Status scale_mode(GemmDraft& draft, std::string_view text) {
                                          {"none", 0}, {"scalar", 1}, {"vector", 2}};
   const std::int64_t* word = find_word(words, text);
   KERNSEL_ASSIGN(const auto mode, word != nullptr ? Result<std::int64_t>(*word) : count_in(text));
-  if (mode > 2) {
-    draft.problem.*Block = 32;
-  } else {
+  if (mode <= 2) {
     draft.problem.scale_ab = std::max(draft.problem.scale_ab, static_cast<Scaling>(mode));
+    return {};
   }
+  for (const BlockScaleMode& known : block_scale_modes) {
+    if (known.mode != mode) continue;
+    if (std::exchange(draft.has_block_scales, true) && draft.problem.mx_scale_type != known.type) {
+      return fail(ErrorCode::bad_file, "A and B have block scales of different types");
+    }
+    draft.problem.*Block = known.block;
+    draft.problem.mx_scale_type = known.type;
+    return {};
+  }
+  return fail(ErrorCode::bad_file, "the scale mode {} is not known", mode);
+}
+
+/// For what is known to leave selection as it is.
+inline Status harmless(GemmDraft& /*draft*/, std::string_view /*text*/) { return {}; }
+
+inline Status batch_mode(GemmDraft& draft, std::string_view text) {
+  KERNSEL_ASSIGN(const bool by_pointers, flag_in(text));
+  draft.problem.strided_batched &= !by_pointers;
+  return {};
+}
+
+inline Status math_mode(GemmDraft& draft, std::string_view text) {
+  const std::string word = lowercase(text);
+  if (contains(word, "xf32") || contains(word, "default")) {
+    draft.xf32_if_f32 = contains(word, "xf32");
+    return {};
+  }
+  return assign(draft.xf32_if_f32, flag_in(text));
+}
+
+/// The bits of rocblas_gemm_flags.
+inline Status rocblas_flags(GemmDraft& draft, std::string_view text) {
+  constexpr std::int64_t cu_efficiency = 2;
+  constexpr std::int64_t check_solution_index = 8;
+  KERNSEL_ASSIGN(const std::int64_t bits,
+                 lowercase(text) == "none" ? Result<std::int64_t>(0) : at_most<0xFFFF>(text));
+  if ((bits & cu_efficiency) != 0) draft.problem.metric = Metric::cu_efficiency;
+  draft.unread_rocblas_flags =
+      static_cast<std::uint32_t>(bits & ~(cu_efficiency | check_solution_index));
+  return {};
+}
+
+inline Status deterministic(GemmDraft& draft, std::string_view text) {
+  return assign(draft.limits.deterministic_only, flag_in(text));
+}
+
+inline Status atomics_mode(GemmDraft& draft, std::string_view text) {
+  draft.limits.deterministic_only = text == "0" || contains(lowercase(text), "not_allowed");
+  return {};
+}
+
+inline Status cu_budget(GemmDraft& draft, std::string_view text) {
+  return assign(draft.limits.cu_budget, at_most<0xFFFF>(text));
+}
+
+/// rocblas-gemm-tune's `input_type`.
+inline Status operand_types(GemmDraft& draft, std::string_view text) {
+  KERNSEL_TRY(assign(draft.problem.a_type, type_in(text)));
+  draft.problem.b_type = draft.problem.a_type;
   return {};
 }
 
@@ -117,6 +175,7 @@ inline Status compute_type(GemmDraft& draft, std::string_view text) {
 }
 
 inline Status bias_type(GemmDraft& draft, std::string_view text) {
+  if (text == "default") return {};
   const Status status = assign(draft.problem.bias_type, type_in(text));
   if (!status) draft.bias_type_error = status.error();
   return {};
@@ -163,13 +222,25 @@ inline Status index(GemmDraft& draft, std::string_view text) {
   return {};
 }
 
+inline Status solution_name(GemmDraft& draft, std::string_view text) {
+  if (text != "None" && text != "nan") draft.winner.name = text;
+  return {};
+}
+
+inline Status winner_split_k(GemmDraft& draft, std::string_view text) {
+  if (const auto value = whole_number(text)) draft.winner.knobs.push_back({"splitK", *value});
+  return {};
+}
+
 inline Status backend(GemmDraft& draft, std::string_view text) {
   draft.winner.backend = lowercase(text);
   return {};
 }
 
 inline Status time_us(GemmDraft& draft, std::string_view text) {
-  const double time = parse_real(text).value_or(0);
+  std::string pointed(text);
+  std::replace(pointed.begin(), pointed.end(), ',', '.');
+  const double time = parse_real(pointed).value_or(0);
   draft.winner.time_us = std::isfinite(time) && time > 0 ? time : 0;
   return {};
 }

@@ -34,7 +34,7 @@ inline const Words<DataType>& type_words() {
     // clang-format off
     Words<DataType> all{
         {"_", T::none},
-        {"h", T::f16}, {"s", T::f32}, {"d", T::f64}, {"c", T::c32}, {"z", T::c64},
+        {"x", T::xf32}, {"h", T::f16}, {"s", T::f32}, {"d", T::f64}, {"c", T::c32}, {"z", T::c64},
         {"fp16", T::f16}, {"fp32", T::f32}, {"fp64", T::f64}, {"fp8", T::f8}, {"fp4", T::f4},
         {"float16", T::f16}, {"float32", T::f32}, {"float64", T::f64}, {"tf32", T::xf32},
         {"f32_c", T::c32}, {"f64_c", T::c64}, {"complex64", T::c32}, {"complex128", T::c64},
@@ -83,9 +83,16 @@ inline Result<bool> transpose_in(std::string_view text) {
   return fail(ErrorCode::bad_file, "{} is neither N nor T", shown(text));
 }
 
+/// rocBLAS prints a complex number as `(1: 0)` or `(1,0)`.
 inline Result<Scalar> scalar_in(std::string_view text) {
-  if (const auto value = parse_real(text)) {
-    return *value == 0 ? Scalar::zero : *value == 1 ? Scalar::one : Scalar::other;
+  const auto scalar_of = [](double value) {
+    return value == 0 ? Scalar::zero : value == 1 ? Scalar::one : Scalar::other;
+  };
+  if (const auto value = parse_real(text)) return scalar_of(*value);
+  if (const auto parts = words_in(text, "(:,) "); parts.size() == 2 && text[0] == '(') {
+    const auto real = parse_real(parts[0]);
+    const auto imaginary = parse_real(parts[1]);
+    if (real && imaginary) return *imaginary == 0 ? scalar_of(*real) : Scalar::other;
   }
   static const Words<Scalar> words{
       {"zero", Scalar::zero}, {"one", Scalar::one}, {"other", Scalar::other}};
@@ -143,6 +150,22 @@ inline Result<Epilogue> epilogue_in(std::string_view text) {
               "{} is not an epilogue such as none, bias, relu, gelu, relu_bias or gelu_bias",
               shown(text));
 }
+
+/// A value of hipblaslt-bench's `--scaleA` above 2.
+struct BlockScaleMode {
+  std::int64_t mode;
+  std::uint8_t block;
+  DataType type;
+};
+
+inline constexpr std::array<BlockScaleMode, 7> block_scale_modes{
+    {{3, 32, DataType::e8},
+     {4, 16, DataType::e8},
+     {5, 32, DataType::f8},
+     {6, 16, DataType::f8},
+     {7, 32, DataType::e5m3},
+     {8, 16, DataType::e5m3},
+     {1001, 32, DataType::e8_swizzled}}};
 
 /// The spelling of hipblaslt-bench and of override files.
 inline std::string bench_name(DataType type) {

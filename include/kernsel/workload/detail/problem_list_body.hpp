@@ -13,27 +13,41 @@ inline bool is_transpose(const Field& field) {
   return field.name == "trans_a" || field.name == "trans_b";
 }
 
-KERNSEL_DETAIL_INLINE bool describes_gemm(const Schema& schema) {
-  const auto in_gemm = [](const Field& field) {
-    return gemm_schema().position(field.name).has_value();
-  };
+/// Whether the schema has the named fields, and none that `whole` lacks.
+inline bool is_part_of(const Schema& schema, const Schema& whole,
+                       const std::vector<std::string>& needed) {
+  const auto in_whole = [&](const Field& field) { return whole.position(field.name).has_value(); };
   const auto in_schema = [&](const std::string& name) { return schema.position(name).has_value(); };
-  return std::all_of(schema.fields.begin(), schema.fields.end(), in_gemm) &&
-         std::all_of(gemm_sizes.begin(), gemm_sizes.end(), in_schema);
+  return std::all_of(needed.begin(), needed.end(), in_schema) &&
+         std::all_of(schema.fields.begin(), schema.fields.end(), in_whole);
+}
+
+KERNSEL_DETAIL_INLINE bool describes_gemm(const Schema& schema) {
+  return is_part_of(schema, gemm_schema(), gemm_sizes);
+}
+
+KERNSEL_DETAIL_INLINE AnyProblem problem_as(const Schema& schema, const Schema& own,
+                                            const AnyProblem& problem) {
+  AnyProblem part;
+  for (const Field& field : schema.fields) {
+    const std::size_t position = *own.position(field.name);
+    const std::int64_t value = problem.values[position];
+    const std::string text = own.fields[position].text(value);
+    // A table may spell a type `fp16` or `torch.float16`.
+    const auto type =
+        field.labels.empty() || !ends_with(field.name, "type") ? std::nullopt : find_type(text);
+    const auto synonym =
+        std::find_if(field.labels.begin(), field.labels.end(),
+                     [&](const std::string& label) { return type && find_type(label) == type; });
+    part.values.push_back(
+        field.labels.empty() ? value : field.parse(text).value_or(synonym - field.labels.begin()));
+  }
+  return part;
 }
 
 KERNSEL_DETAIL_INLINE AnyProblem gemm_as(const Schema& schema, const GemmProblem& gemm) {
-  AnyProblem whole = to_any(gemm);
-  if (schema.name == gemm_schema().name) return whole;
-  AnyProblem part;
-  for (const Field& field : schema.fields) {
-    const std::size_t position = *gemm_schema().position(field.name);
-    const std::int64_t value = whole.values[position];
-    const auto labelled = field.parse(gemm_schema().fields[position].text(value));
-    const auto unknown = static_cast<std::int64_t>(field.labels.size());
-    part.values.push_back(field.labels.empty() ? value : labelled.value_or(unknown));
-  }
-  return part;
+  return schema.name == gemm_schema().name ? to_any(gemm)
+                                           : problem_as(schema, gemm_schema(), to_any(gemm));
 }
 
 inline Result<std::int64_t> problem_value(const Field& field, std::string_view cell) {
@@ -75,6 +89,9 @@ inline Status read_schema_table(const Schema& schema, LineReader lines,
   Status first_fault;
   for (bool any = false;;) {
     KERNSEL_ASSIGN(const bool more, table.next());
+    if (!more && !any && first_fault && rows == WorkloadReader::Rows::work) {
+      return fail(ErrorCode::bad_file, "{} has a header but no rows", table.name());
+    }
     if (!more) return any ? Status{} : first_fault;
     Status status = read_row();
     any |= status.has_value();
@@ -96,10 +113,17 @@ inline Result<WorkloadFacts> for_each_problem(const Schema& schema, const TextSo
            TableReader::open(TextSource::memory(lines.start()), schema.names()).has_value();
   };
   if (schema.name == gemm_schema().name || (describes_gemm(schema) && !has_own_columns())) {
-    WorkloadReader reader(options, rows, [&](const WorkloadRow& row) {
+    const auto convert = [&](const WorkloadRow& row) {
       visit({{gemm_as(schema, row.request.problem), row.request.limits}, row.line, row.calls});
-    });
-    return reader.read(std::move(lines));
+    };
+    return WorkloadReader(std::move(lines), options, rows, {convert}).read();
+  }
+  if (is_part_of(schema, convolution_schema(), {"c", "h", "w", "k"}) && !has_own_columns()) {
+    const auto convert = [&](ListedProblem<AnyProblem> row) {
+      row.request.problem = problem_as(schema, convolution_schema(), row.request.problem);
+      visit(std::move(row));
+    };
+    return WorkloadReader(std::move(lines), options, rows, {{}, convert}).read();
   }
   WorkloadFacts facts;
   facts.name = lines.name();
@@ -127,11 +151,12 @@ KERNSEL_DETAIL_INLINE Result<std::vector<ListedProblem<GemmProblem>>> read_gemm_
   KERNSEL_ASSIGN(auto lines, detail::LineReader::open(source));
   std::vector<ListedProblem<GemmProblem>> rows;
   const WorkloadOptions settled = detail::with_blas_by_default(options);
-  detail::WorkloadReader reader(settled, detail::WorkloadReader::Rows::queries,
-                                [&](const detail::WorkloadRow& row) {
-                                  rows.push_back({row.request, row.line, row.calls});
-                                });
-  KERNSEL_ASSIGN(const WorkloadFacts facts, reader.read(std::move(lines)));
+  const auto add = [&](const detail::WorkloadRow& row) {
+    rows.push_back({row.request, row.line, row.calls});
+  };
+  detail::WorkloadReader reader(std::move(lines), settled, detail::WorkloadReader::Rows::queries,
+                                {add});
+  KERNSEL_ASSIGN(const WorkloadFacts facts, reader.read());
   detail::note_assumed_layout(facts, options);
   return rows;
 }
@@ -152,9 +177,15 @@ namespace detail {
 KERNSEL_DETAIL_INLINE Result<Request<AnyProblem>> problem_request(
     const Schema& schema, const std::vector<NamedCell>& cells, const WorkloadOptions& options) {
   const std::vector<std::string> names = schema.names();
-  if (schema.name == gemm_schema().name) {
+  const auto is_given = [&](const std::string& field) {
+    return std::any_of(cells.begin(), cells.end(), [&](const NamedCell& cell) {
+      return column_key(cell.first) == column_key(field);
+    });
+  };
+  if (schema.name == gemm_schema().name ||
+      (describes_gemm(schema) && !std::all_of(names.begin(), names.end(), is_given))) {
     KERNSEL_ASSIGN(const auto gemm, gemm_request(cells, options));
-    return Request<AnyProblem>{to_any(gemm.problem), gemm.limits};
+    return Request<AnyProblem>{gemm_as(schema, gemm.problem), gemm.limits};
   }
   GemmDraft draft;
   std::vector<std::optional<std::int64_t>> values(names.size());

@@ -9,6 +9,12 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
+inline constexpr std::string_view not_plain = "(not a plain value)";
+inline constexpr std::string_view test_suite_hint =
+    "test-suite YAML is not read; run it with HIPBLASLT_LOG_MASK=64 or ROCBLAS_LAYER=4, and name "
+    "the "
+    "profile that this writes";
+
 /// The keys and plain values of a list's one mapping, through libyaml.
 inline Result<std::vector<NamedCell>> yaml_item(std::string_view text) {
   constexpr int max_depth = 16;
@@ -27,7 +33,7 @@ inline Result<std::vector<NamedCell>> yaml_item(std::string_view text) {
                   parser.problem != nullptr ? parser.problem : "out of memory");
     }
     const yaml_event_type_t type = event.type;
-    std::string word = "(not a plain value)";
+    std::string word(not_plain);
     if (type == YAML_SCALAR_EVENT) {
       word.assign(reinterpret_cast<const char*>(event.data.scalar.value), event.data.scalar.length);
     }
@@ -47,21 +53,27 @@ inline Result<std::vector<NamedCell>> yaml_item(std::string_view text) {
   }
 }
 
-inline LoggedRows read_profile_item(std::string_view text) {
+inline LoggedRows read_profile_item(std::string_view text, FileNotes& notes) {
   KERNSEL_ASSIGN(const auto cells, yaml_item(text));
   GemmDraft draft;
   draft.bias = draft.auxiliary = false;
   bool rocblas = false;
   bool gemm = false;
+  const auto is_function = [](std::string_view name) {
+    return name.size() >= 8 && is_among(column_key(name), "function rocblas_function");
+  };
   for (const auto& [name, value] : cells) {
-    const std::string key = column_key(name);
-    if (key != "function" && key != "rocblas_function") continue;
-    rocblas = lowercase(value).find("matmul") == std::string::npos;
+    if (!is_function(name)) continue;
+    if (value == not_plain) return fail(ErrorCode::bad_file, "{}", test_suite_hint);
+    rocblas = !contains(lowercase(value), "matmul");
     gemm = !rocblas || read_rocblas_function(trimmed(value), draft);
   }
   if (!gemm) return std::vector<WorkloadRow>{};
-  for (const auto& [name, value] : cells) KERNSEL_TRY(set_named(draft, name, trimmed(value)));
-  KERNSEL_ASSIGN(auto row, finish_logged(draft, rocblas));
+  for (const auto& [name, value] : cells) {
+    if (gemm_setter(name) == nullptr && !is_function(name)) note_unknown(notes, "key", name);
+    KERNSEL_TRY(set_named(draft, name, trimmed(value)));
+  }
+  KERNSEL_ASSIGN(auto row, finish_logged(draft, rocblas, notes));
   return std::vector<WorkloadRow>{std::move(row)};
 }
 

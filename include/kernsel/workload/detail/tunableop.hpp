@@ -87,9 +87,9 @@ inline Status read_tunableop_signature(std::string_view signature, GemmDraft& dr
 }
 
 /// `Default`, `Gemm_Hipblaslt_12`, `Gemm_Hipblaslt_TN_12` or `Gemm_Rocblas_-12`
-inline RecordedWinner tunableop_winner(std::string_view name, std::string milliseconds) {
+inline RecordedSolution tunableop_winner(std::string_view name, std::string milliseconds) {
   const std::vector<std::string_view> pieces = split(name, '_');
-  RecordedWinner winner;
+  RecordedSolution winner;
   winner.backend = lowercase(pieces[pieces.size() > 2 ? 1 : 0]);
   winner.index = parse_integer(pieces.back());
   std::replace(milliseconds.begin(), milliseconds.end(), ',', '.');

@@ -2,8 +2,9 @@
 
 #include <functional>
 
-#include <kernsel/workload/detail/gemm_table.hpp>
+#include <kernsel/workload/detail/inductor_log.hpp>
 #include <kernsel/workload/detail/line_memo.hpp>
+#include <kernsel/workload/detail/miopen_log.hpp>
 #include <kernsel/workload/detail/profile_yaml.hpp>
 #include <kernsel/workload/detail/tunableop.hpp>
 
@@ -37,93 +38,127 @@ inline std::optional<std::string> impossibility(const GemmProblem& gemm, bool si
   return std::nullopt;
 }
 
-/// Streams the GEMMs of one file, whose format it tells from the content.
+/// Streams the problems of one file, whose format it tells from the content.
 class WorkloadReader {
  public:
-  using Visit = std::function<void(const WorkloadRow&)>;
-
   /// Queries are taken as hipBLASLt takes them: any sizes go, and a table's rows keep their
   /// places, so one that cannot be read is an error. Work that cannot be done is left out.
   enum class Rows : std::uint8_t { queries, work };
 
-  WorkloadReader(const WorkloadOptions& options, Rows rows, Visit visit)
-      : options_(options), rows_(rows), visit_(std::move(visit)) {}
+  /// Problems of a type that has no visitor count as other functions.
+  WorkloadReader(LineReader lines, const WorkloadOptions& options, Rows rows, RowVisitors visit)
+      : lines_(std::move(lines)),
+        options_(options),
+        rows_(rows),
+        visit_(std::move(visit)),
+        notes_(lines_.name(), options.logger),
+        bench_output_(options, facts_, notes_, [this](auto row) { take(std::move(row)); }),
+        inductor_(options, notes_, [this](auto row) { take(std::move(row)); }) {
+    facts_.name = lines_.name();
+  }
+  WorkloadReader(const WorkloadReader&) = delete;
+  WorkloadReader& operator=(const WorkloadReader&) = delete;
 
-  Result<WorkloadFacts> read(LineReader lines) {
-    facts_.name = lines.name();
-    KERNSEL_ASSIGN(const bool table, read_lines(lines));
-    if (table) KERNSEL_TRY(read_table(std::move(lines)));
-    if (left_out_ > max_notes) {
-      log(options_.logger, Severity::warning,
-          fmt::format("{}: {} rows in all were left out", facts_.name, left_out_));
+  Result<WorkloadFacts> read() {
+    KERNSEL_ASSIGN(const bool table, read_lines());
+    finish_command();
+    bench_output_.finish();
+    inductor_.finish();
+    if (table) KERNSEL_TRY(read_table());
+    if (left_out_ > max_notes)
+      warn(fmt::format("{}: {} rows in all were left out", facts_.name, left_out_));
+    if (taken_ > 0) {
+      if (!hint_.empty() && programs_.count(traced_) == 0)
+        warn(fmt::format("{}: {}", facts_.name, hint_));
+      return facts_;
     }
-    if (taken_ == 0 && first_fault_) return fail(*first_fault_);
-    if (taken_ > 0 || table || !facts_.validators.empty() || facts_.git_version) return facts_;
-    if (facts_.other_functions > 0) {
-      return fail(ErrorCode::bad_file, "{} logs no GEMM, only other functions", facts_.name);
-    }
-    if (closest_.missing.size() < gemm_sizes.size()) {
-      return fail(ErrorCode::bad_file, "{}: {}", place(closest_line_), closest_.complaint());
-    }
-    return fail(ErrorCode::bad_file,
-                "{} {}: expected a table with the columns m, n and k, a TunableOp file, or a log "
-                "or profile of hipBLASLt or rocBLAS",
-                facts_.name, filled_lines_ == 0 ? "is empty" : "holds no problems");
+    if (first_fault_) return fail(*first_fault_);
+    if (!facts_.validators.empty() || facts_.git_version || (table && rows_ == Rows::queries))
+      return facts_;
+    return fail(Error(ErrorCode::bad_file, why_nothing_was_read(table)));
   }
 
  private:
   static constexpr std::uint64_t max_notes = 100;
-  static constexpr std::uint64_t max_oddities = 10;
+  static constexpr std::uint64_t max_short_columns = 10;
+
+  [[nodiscard]] std::string why_nothing_was_read(bool table) const {
+    const std::string& name = facts_.name;
+    if (!hint_.empty()) return fmt::format("{}: {}", name, hint_);
+    if (!visit_.gemm) return name + " holds no MIOpenDriver command for a convolution";
+    if (facts_.convolutions > 0)
+      return name + " logs no GEMM, only convolutions and other functions";
+    if (facts_.other_functions > 0) return name + " logs no GEMM, only other functions";
+    if (table) return name + " has a header but no rows";
+    if (closest_.missing.size() < gemm_sizes.size())
+      return fmt::format("{}: {}", place(closest_line_), closest_.complaint());
+    return fmt::format(
+        "{} {}: expected a table with the columns m, n and k, a TunableOp file, or a log of "
+        "hipBLASLt, rocBLAS, MIOpen, aiter or Inductor",
+        name, filled_lines_ == 0 ? "is empty" : "holds no problems");
+  }
 
   /// True if it stopped at the header of a table.
-  Result<bool> read_lines(LineReader& lines) {
-    for (;;) {
-      KERNSEL_ASSIGN(const bool more, lines.next());
+  Result<bool> read_lines() {
+    for (std::string uncoloured;;) {
+      KERNSEL_ASSIGN(const bool more, lines_.next());
       if (!more) return false;
-      const std::string_view line = trimmed(lines.line());
-      if (line.empty() || line[0] == '#') continue;
-      ++filled_lines_;
-      KERNSEL_ASSIGN(const bool logged, read_entry(lines, line));
-      in_log_ |= logged;
-      if (in_log_ || filled_lines_ > TableReader::max_title_lines) continue;
-      if (const std::size_t colon = line.find(':');
-          lowercase(line.substr(0, colon)) == "git version") {
-        const std::string_view rest = line.substr(colon + 1);
-        facts_.git_version = trimmed(rest.substr(0, rest.find_first_of(",;")));
+      const std::string_view line = trimmed(lines_.line());
+      if (line.empty()) continue;
+      notes_.line = lines_.number();
+      if (line[0] == '#') {
+        finish_command();
+        continue;
       }
+      ++filled_lines_;
+      KERNSEL_ASSIGN(const bool logged, read_entry(LogLine::of(lines_.line(), uncoloured)));
+      in_log_ |= logged;
+      if (logged) continue;
+      KERNSEL_TRY(read_other_output(line));
+      if (in_log_ || filled_lines_ > TableReader::max_title_lines) continue;
       Header header = Header::of(line, gemm_sizes);
       if (header.missing.empty()) {
-        lines.hold();
+        lines_.hold();
         return true;
       }
       if (header.better_than(closest_)) {
         closest_ = std::move(header);
-        closest_line_ = lines.number();
+        closest_line_ = lines_.number();
       }
     }
   }
 
   /// False for a line of other output.
-  Result<bool> read_entry(LineReader& lines, std::string_view line) {
-    const std::size_t number = lines.number();
-    if (const std::string_view command = bench_command(line); !command.empty()) {
-      take(memo_.rows_of(command, [&] { return bench_.read(command); }), number);
-      return true;
+  Result<bool> read_entry(const LogLine& logged) {
+    if (const auto command = find_command(logged.text)) {
+      finish_command();
+      const bool is_miopen = command->program == Program::miopen_driver;
+      command_.start(logged, *command, notes_.line, is_miopen ? miopen_flag_form : bench_flag_form);
+      return command_.has_flags();
     }
+    const std::string_view line = trimmed(logged.text);
+    if (line.empty()) return false;
+    if (!command_.empty() && command_.extend(logged.whole, notes_)) return true;
+    finish_command();
     const std::size_t flow = line.find("- {");
     if (flow != std::string_view::npos || starts_with(line, "- ") || line == "-") {
       const bool whole = flow != std::string_view::npos && line.find('}', flow) != line.npos;
       KERNSEL_ASSIGN(const std::string item,
-                     whole ? Result<std::string>(line.substr(flow)) : gather_item(lines));
-      const auto names_function = [](const std::string& text) {
-        return text.find("function") != text.npos;
-      };
-      if (!names_function(item) && !names_function(lowercase(item))) return false;
-      take(memo_.rows_of(item, [&] { return read_profile_item(item); }), number);
+                     whole ? Result<std::string>(line.substr(flow)) : gather_item(lines_));
+      if (!contains(item, "function") && !contains(lowercase(item), "function")) return false;
+      take(memo_.rows_of(item, [&] { return read_profile_item(item, notes_); }), logged);
       return true;
     }
+    if (const std::string_view miss = aiter_miss(line); !miss.empty()) {
+      take(memo_.rows_of(miss, [&] { return read_aiter_miss(miss, options_, notes_); }), logged);
+      return true;
+    }
+    return read_tunableop(line, logged) || inductor_.read(line) || bench_output_.read(line);
+  }
+
+  bool read_tunableop(std::string_view line, const LogLine& logged) {
     if (LoggedRows* rows = memo_.find(line)) {
-      take(*rows, number);
+      take(*rows, logged);
       return true;
     }
     std::vector<std::string> cells = tunableop_cells(line);
@@ -131,12 +166,60 @@ class WorkloadReader {
     if (lowercase(cells[0]) == "validator") {
       cells.resize(3);
       note_validator(cells[1], cells[2]);
-    } else if (lowercase(cells[0]).find(tunableop_mark) != std::string::npos) {
-      take(memo_.rows_of(line, [&] { return read_tunableop_row(std::move(cells)); }), number);
+    } else if (contains(lowercase(cells[0]), tunableop_mark)) {
+      take(memo_.rows_of(line, [&] { return read_tunableop_row(std::move(cells)); }), logged);
     } else {
       return false;
     }
     return true;
+  }
+
+  /// Versions, and the marks of formats that are not read.
+  Status read_other_output(std::string_view line) {
+    constexpr std::size_t longest_label = 64;
+    const std::size_t colon = line.substr(0, longest_label).find(':');
+    if (colon != line.npos) {
+      const std::string label = lowercase(line.substr(0, colon));
+      const std::string_view rest = line.substr(colon + 1);
+      if (label == "git version" || ends_with(label, "hipblaslt git version")) {
+        note_git_version(trimmed(rest.substr(0, rest.find_first_of(",;"))));
+      }
+      if (!in_log_ && rest.empty() && is_among(line, "Tests: Definitions: Defaults:"))
+        return notes_.failure(test_suite_hint);
+    }
+    if (contains(line, "[rocblaslt_matmul]")) {
+      hint_ =
+          "hipBLASLt's trace log is not read; set HIPBLASLT_LOG_MASK=32, with no "
+          "HIPBLASLT_LOG_LEVEL";
+      traced_ = Program::hipblaslt_bench;
+    } else if (starts_with(line, "rocblas_") && contains(line.substr(0, line.find(',')), "gemm")) {
+      hint_ = "rocBLAS's trace log is not read; set ROCBLAS_LAYER=2 or 4";
+      traced_ = Program::rocblas_bench;
+    }
+    return {};
+  }
+
+  void note_git_version(std::string_view version) {
+    facts_.has_several_builds |= facts_.git_version && facts_.git_version != version;
+    facts_.git_version = version;
+  }
+
+  void finish_command() {
+    if (!command_.has_flags()) return command_.clear();
+    const std::size_t line = std::exchange(notes_.line, command_.line);
+    const LogLine& logged = command_.first;
+    if (command_.program == Program::miopen_driver) {
+      take_convolutions(logged);
+    } else {
+      programs_.insert(command_.program);
+      take(memo_.rows_of(logged.text,
+                         [&] {
+                           return bench_.read({command_.program, logged.text}, notes_);
+                         }),
+           logged);
+    }
+    command_.clear();
+    notes_.line = line;
   }
 
   /// A YAML item that goes on over the lines that are indented further.
@@ -146,7 +229,7 @@ class WorkloadReader {
     while (item.size() <= LineReader::max_line_bytes) {
       KERNSEL_ASSIGN(const bool more, lines.next());
       if (!more) break;
-      if (lines.line().find_first_not_of(" \t") <= indent || !bench_command(lines.line()).empty()) {
+      if (lines.line().find_first_not_of(" \t") <= indent || find_command(lines.line())) {
         lines.hold();
         break;
       }
@@ -165,53 +248,80 @@ class WorkloadReader {
     }
   }
 
-  Status read_table(LineReader lines) {
-    KERNSEL_ASSIGN(auto table, TableReader::open(std::move(lines), gemm_sizes));
-    KERNSEL_ASSIGN(auto columns, GemmTable::of(table, options_, facts_));
+  Status read_table() {
+    KERNSEL_ASSIGN(auto table, TableReader::open(std::move(lines_), gemm_sizes));
+    KERNSEL_ASSIGN(auto columns, GemmTable::of(table.columns(), options_, facts_, notes_));
     for (;;) {
       KERNSEL_ASSIGN(const bool more, table.next());
       if (!more) return {};
-      const auto row = columns.row(table);
+      notes_.line = table.line();
+      const Status fits = table.check_row();
+      auto row = fits ? columns.row(table.cells()) : fail(fits.error());
       if (row) {
-        take(*row);
+        take(std::move(row));
         continue;
       }
       // Override files have a header for each row, and its columns change between releases.
       KERNSEL_ASSIGN(const bool header, table.adopt_header(gemm_sizes));
       if (header) {
-        KERNSEL_ASSIGN(columns, GemmTable::of(table, options_, facts_));
-      } else if (!starts_with(lowercase(table.text(0)), "git version")) {
+        KERNSEL_ASSIGN(columns, GemmTable::of(table.columns(), options_, facts_, notes_));
+      } else if (starts_with(lowercase(table.text(0)), "git version")) {
+        KERNSEL_TRY(read_other_output(table.text(0)));
+      } else {
         if (rows_ == Rows::queries) return fail(row.error());
         leave_out(row.error());
       }
     }
   }
 
-  void take(LoggedRows& rows, std::size_t line) {
-    if (!rows) return leave_out(rows.error().at(place(line)));
+  void take_convolutions(const LogLine& logged) {
+    const auto problems = read_miopen_command(logged.text, notes_);
+    if (!problems && visit_.convolution) return leave_out(problems.error().at(notes_.place()));
+    ++facts_.other_functions;
+    if (!problems || problems->empty()) return;
+    ++facts_.convolutions;
+    if (!visit_.convolution) return;
+    logged.explain_count(notes_);
+    ++taken_;
+    for (const AnyProblem& problem : *problems)
+      visit_.convolution({{problem}, notes_.line, logged.calls});
+  }
+
+  void take(Result<std::optional<WorkloadRow>>&& row) {
+    if (!row) return leave_out(row.error());
+    *row ? take(**row) : void(++facts_.other_functions);
+  }
+
+  void take(LoggedRows& rows, const LogLine& logged) {
+    if (!rows) return leave_out(rows.error().at(notes_.place()));
     if (rows->empty()) ++facts_.other_functions;
     for (WorkloadRow& row : *rows) {
-      row.line = line;
+      logged.explain_count(notes_);
+      row.line = notes_.line;
       if (!row.tunableop_cells.empty()) row.winner.architecture = architecture_;
+      const std::uint64_t own_calls = row.calls;
+      if (__builtin_mul_overflow(own_calls, logged.calls, &row.calls) || row.calls > max_calls)
+        row.calls = max_calls;
       take(row);
+      row.calls = own_calls;
     }
   }
 
   void take(const WorkloadRow& row) {
+    if (!visit_.gemm) return;
     if (rows_ == Rows::work) {
-      if (const auto oddity = impossibility(row.request.problem, true)) {
+      if (const auto short_column = impossibility(row.request.problem, true)) {
         if (const auto cause = impossibility(row.request.problem, false)) {
           return leave_out(Error(ErrorCode::bad_file, *cause).at(place(row.line)));
         }
-        if (++oddities_ <= max_oddities) {
-          log(options_.logger, Severity::warning,
-              fmt::format("{}: {}, which BLAS forbids; kept, as the matrix has only one column",
-                          place(row.line), *oddity));
+        if (++short_columns_ <= max_short_columns) {
+          warn(fmt::format("{}: {}, which BLAS forbids; kept, as the matrix has only one column",
+                           place(row.line), *short_column));
         }
       }
     }
     ++taken_;
-    visit_(row);
+    visit_.gemm(row);
   }
 
   void leave_out(const Error& fault) {
@@ -219,19 +329,29 @@ class WorkloadReader {
       first_fault_ = Error(fault.code(), fmt::format("{}; no row is usable", fault.message()));
     }
     if (++left_out_ > max_notes) return;
-    log(options_.logger, Severity::warning, fmt::format("{}; left out", fault.message()));
+    warn(fmt::format("{}; left out", fault.message()));
   }
+
+  void warn(std::string_view text) const { log(options_.logger, Severity::warning, text); }
 
   [[nodiscard]] std::string place(std::size_t line) const {
     return fmt::format("{}, line {}", facts_.name, line);
   }
 
+  LineReader lines_;
   const WorkloadOptions& options_;
   Rows rows_;
-  Visit visit_;
+  RowVisitors visit_;
   WorkloadFacts facts_;
+  FileNotes notes_;
   LineMemo memo_;
+  PendingCommand command_;
   BenchReader bench_;
+  BenchOutput bench_output_;
+  InductorLog inductor_;
+  std::string_view hint_;  ///< How to get a log that is read, in place of one that is not.
+  Program traced_ = Program::hipblaslt_bench;  ///< Whose commands would make up for that log.
+  std::set<Program> programs_;
   std::string architecture_;  ///< Of the TunableOp rows that follow.
   Header closest_{',', {}, gemm_sizes};
   std::size_t closest_line_ = 0;
@@ -239,7 +359,7 @@ class WorkloadReader {
   bool in_log_ = false;
   std::uint64_t taken_ = 0;
   std::uint64_t left_out_ = 0;
-  std::uint64_t oddities_ = 0;
+  std::uint64_t short_columns_ = 0;
   std::optional<Error> first_fault_;
 };
 

@@ -70,7 +70,52 @@ KERNSEL_DETAIL_INLINE std::string gemm_text(const GemmProblem& problem) {
 
 namespace detail {
 
+/// `forward f16 n=6 c=48 96x96 k=80 filter=3x3 pad=1x1`: what is at its default is not named.
+inline std::string convolution_text(const AnyProblem& problem) {
+  const Schema& schema = convolution_schema();
+  const auto text_of = [&](const std::string& field) {
+    const std::size_t position = *schema.position(field);
+    return schema.fields[position].text(problem.values[position]);
+  };
+  const bool is_flat = text_of("d") == "1" && text_of("filter_d") == "1";
+  const auto extent = [&](const std::string& prefix) {
+    return (is_flat ? "" : text_of(prefix + "d") + "x") + text_of(prefix + "h") + "x" +
+           text_of(prefix + "w");
+  };
+  std::string text =
+      fmt::format("{} {} n={} c={} {} k={} filter={}", text_of("direction"), text_of("dtype"),
+                  text_of("n"), text_of("c"), extent(""), text_of("k"), extent("filter_"));
+  for (const std::string name : {"pad", "stride", "dilation"}) {
+    const std::string sizes = extent(name + "_");
+    if (!is_among(sizes, name == "pad" ? "0x0 0x0x0" : "1x1 1x1x1"))
+      text += fmt::format(" {}={}", name, sizes);
+  }
+  if (text_of("groups") != "1") text += " groups=" + text_of("groups");
+  if (text_of("transposed") != "0") text += " transposed";
+  for (const std::string name : {"in_layout", "filter_layout", "out_layout"}) {
+    if (text_of(name) != "channels_first") text += fmt::format(" {}={}", name, text_of(name));
+  }
+  return text;
+}
+
+KERNSEL_DETAIL_INLINE std::string workload_csv(const Schema& schema,
+                                               const Workload<AnyProblem>& workload) {
+  TableWriter writer;
+  for (const Field& field : schema.fields) writer.cell(field.name);
+  writer.row("calls");
+  for (const auto& [request, calls, work] : workload.entries) {
+    for (std::size_t i = 0; i < schema.fields.size(); ++i) {
+      const Field& field = schema.fields[i];
+      field.labels.empty() ? writer.cell(request.problem.values[i])
+                           : writer.cell(field.text(request.problem.values[i]));
+    }
+    writer.row(calls);
+  }
+  return writer.take();
+}
+
 KERNSEL_DETAIL_INLINE std::string problem_text(const Schema& schema, const AnyProblem& problem) {
+  if (schema == convolution_schema()) return convolution_text(problem);
   const bool gemm = schema.name == gemm_schema().name;
   return gemm ? gemm_text(from_any<GemmProblem>(problem)) : schema.text(problem);
 }
@@ -80,14 +125,20 @@ KERNSEL_DETAIL_INLINE std::string workload_csv(const Workload<GemmProblem>& work
   const std::vector<std::size_t> positions = listed_fields(workload);
   bool limited = false;
   bool misaligned = false;
+  bool deterministic = false;
+  bool has_budget = false;
   for (const auto& entry : workload.entries) {
     limited |= entry.request.limits.workspace != Limits::unlimited;
     misaligned |= entry.request.limits.alignment != Limits::full_alignment;
+    deterministic |= entry.request.limits.deterministic_only;
+    has_budget |= entry.request.limits.cu_budget != 0;
   }
   TableWriter writer;
   for (const std::size_t position : positions) writer.cell(fields[position].name);
   if (limited) writer.cell("workspace");
   if (misaligned) writer.cell("alignment");
+  if (deterministic) writer.cell("deterministic");
+  if (has_budget) writer.cell("cu_budget");
   writer.row("calls");
   for (const auto& [request, calls, work] : workload.entries) {
     const AnyProblem problem = to_any(request.problem);
@@ -95,6 +146,8 @@ KERNSEL_DETAIL_INLINE std::string workload_csv(const Workload<GemmProblem>& work
     const std::uint64_t bytes = request.limits.workspace;
     if (limited) bytes == Limits::unlimited ? writer.cell("unlimited") : writer.cell(bytes);
     if (misaligned) writer.cell(request.limits.alignment);
+    if (deterministic) writer.cell(int{request.limits.deterministic_only});
+    if (has_budget) writer.cell(request.limits.cu_budget);
     writer.row(calls);
   }
   return writer.take();
