@@ -39,6 +39,20 @@ std::string tunableop_line(int n) {
                      n);
 }
 
+std::string aiter_line(int n) {
+  return fmt::format(
+      "(Worker_TP1 pid=9) [aiter] shape is M:{}, N:3584, K:1792, not found tuned config in "
+      "a8w8_blockscale_tuned_gemm.csv, will use default config!",
+      n);
+}
+
+std::string miopen_line(int n) {
+  return fmt::format(
+      "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver convfp16 -n {} -c 48 -H 96 -W "
+      "96 -k 80 -y 3 -x 3 -p 1 -q 1 -u 1 -v 1 -l 1 -j 1 -m conv -g 1 -F 1 -t 1",
+      n);
+}
+
 std::string table_line(int n) { return fmt::format("T,N,4096,{},1024,bf16,bias", n); }
 
 bool measure(const char* name, int distinct, std::string (*line)(int), const char* header = "") {
@@ -52,15 +66,17 @@ bool measure(const char* name, int distinct, std::string (*line)(int), const cha
   std::fclose(file);
 
   const std::clock_t start = std::clock();
-  const auto workload = kernsel::read_workload({path});
+  const auto count = [](const auto& workload) { return workload ? workload->entries.size() : 0; };
+  const std::size_t found =
+      line == miopen_line ? count(kernsel::read_workload_of(kernsel::convolution_schema(), {path}))
+                          : count(kernsel::read_workload({path}));
   const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   std::remove(path.c_str());
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   fmt::print("{:<16} {:>4.0f} MB {:>8} problems {:>6.2f} s, peak so far {} MiB\n", name, megabytes,
              distinct, seconds, usage.ru_maxrss / 1024);
-  return workload && workload->entries.size() == static_cast<std::size_t>(distinct) &&
-         seconds < limit_seconds;
+  return found == static_cast<std::size_t>(distinct) && seconds < limit_seconds;
 }
 
 }  // namespace
@@ -80,6 +96,8 @@ int main(int argc, char** argv) {
   bool good = measure("hipblaslt-bench", 1000, bench_line);
   good &= measure("rocBLAS profile", 1000, profile_line);
   good &= measure("TunableOp", 1000, tunableop_line);
+  good &= measure("aiter", 1000, aiter_line);
+  good &= measure("MIOpenDriver", 1000, miopen_line);
   good &= measure("CSV", 1000, table_line, "trans_a,trans_b,m,n,k,a_type,epilogue");
   good &= measure("hipblaslt-bench", 10'000, bench_line);
   good &= measure("hipblaslt-bench", 100'000, bench_line);

@@ -50,6 +50,7 @@ TEST(Log, EndsACommandWhereAShellWould) {
   }
   EXPECT_EQ(workload_in(command + " > out.txt --transA=T && " + command),
             "1 x TN 3584x48x1792 bf16\n1 x NN 3584x48x1792 bf16\n");
+  EXPECT_EQ(workload_in(command + "\xC2\xA0--transA\xC2\xA0T"), "1 x TN 3584x48x1792 bf16\n");
   EXPECT_THAT(workload_in(command + " -n 20"), mentions("-n twice"));
 }
 

@@ -53,6 +53,7 @@ TEST(TableReader, NamesThePlaceAndCauseOfAFault) {
   EXPECT_THAT(rows_in(header + "\"a,1,1\nb,1,1\n"), mentions("line 3", "never closed"));
   EXPECT_THAT(rows_in(header + "a\"b,1,1\n"), mentions("line 3", "quote"));
   EXPECT_THAT(rows_in("name;size;time_us\na;1;1,5\nb;1;1.234\n"), mentions("line 3", "ambiguous"));
+  EXPECT_THAT(rows_in("name;size;time_us\na;1;768\nb;1;1.024\n"), mentions("line 3", "thousands"));
   EXPECT_THAT(rows_in("title\nname,size\n"), mentions("line 2", "no column 'time_us'"));
   EXPECT_THAT(rows_in("name,size,size,time_us\n"), mentions("'size' twice"));
   EXPECT_THAT(rows_in("\n"), mentions("t.csv is empty"));

@@ -69,6 +69,13 @@ TEST(Timings, NeverTakesAKnobARowNumberOrAThroughputForASize) {
               mentions("n=3 a 1|", "scores say nothing"));
 }
 
+TEST(Timings, KeepsASizeThatIsNamedLikeAMeasurement) {
+  EXPECT_EQ(bare_entries_in("n,bandwidth,variant,time_us\n8,1,a,1\n8,1,b,2\n8,3,a,4\n8,3,b,3\n"),
+            "n=8 bandwidth=1 a 1|n=8 bandwidth=1 b 2|n=8 bandwidth=3 a 4|n=8 bandwidth=3 b 3|");
+  EXPECT_EQ(bare_entries_in("n,bandwidth,variant,time_us\n8,80,a,1\n8,40,b,2\n"),
+            "n=8 a 1|n=8 b 2|");
+}
+
 TEST(Timings, UsesTheColumnsAfterTheVariant) {
   EXPECT_EQ(
       bare_entries_in(

@@ -104,8 +104,11 @@ struct DeviceTables {
 template <class Problem>
 DeviceTables device_tables(const Selector<Problem>& selector, const std::vector<Covered>& rows) {
   const Device& device = selector.device();
+  // Deep enough for a folder's masters and their rows, and no part below those is read.
+  constexpr std::size_t deepest_row = 4;
   const std::vector<NodeInfo> outline =
-      selector.library().outline(device).value_or(std::vector<NodeInfo>());
+      detail::outline(tree_of(*selector.library().tree()), &device, deepest_row, true)
+          .value_or(std::vector<NodeInfo>());
   DeviceTables result{true, !outline.empty() && outline[0].type == "hipblaslt"};
   const bool serves_any = std::any_of(rows.begin(), rows.end(),
                                       [](const Covered& row) { return row.pick.has_value(); });

@@ -70,7 +70,7 @@ class ColumnSettler {
 
   Status settle() {
     using U = ColumnUse;
-    if (with({U::problem, U::size, U::kind}).empty() && !cells_.options.schema) {
+    if (with({U::problem, U::figure, U::size, U::kind}).empty() && !cells_.options.schema) {
       // The columns were reordered, and the problem follows the solution.
       for (TimingColumn* column : with({U::unknown})) column->use = U::problem;
     }
@@ -87,11 +87,12 @@ class ColumnSettler {
         settle_as_field(*column);
       }
     }
+    for (TimingColumn* column : with({U::figure})) settle_figure(*column);
     for (TimingColumn* column : with({U::unknown})) settle_unknown(*column);
     if (with({U::solution, U::knob}).empty()) {
       return fail(ErrorCode::bad_file,
                   "{}: no column names the solution; call it 'variant', or give --solution-column "
-                  "or --knob",
+                  "or --knob, or --time-column with a column for each",
                   cells_.files[0]);
     }
     if (!cells_.holds_winners) KERNSEL_TRY(check_comparisons());
@@ -121,7 +122,7 @@ class ColumnSettler {
       std::string text = column.texts[i];
       std::replace(text.begin(), text.end(), ',', '.');
       const auto number = parse_real(text);
-      words += number ? 0U : 1U;
+      words += number || text.find_first_not_of("0123456789. \xC2\xA0") == text.npos ? 0U : 1U;
       // `4.096` may be a size with a thousands separator.
       const bool may_be_grouped = text[0] != '0' && text.size() - text.rfind('.') == 4;
       fractions += number && *number != std::floor(*number) && !may_be_grouped ? 1U : 0U;
@@ -139,6 +140,18 @@ class ColumnSettler {
     } else {
       column.use = ColumnUse::size;
     }
+  }
+
+  /// `bandwidth` or `iterations` is a size if the solutions of a problem agree in it.
+  void settle_figure(TimingColumn& column) {
+    using U = ColumnUse;
+    const auto is_whole = [](const std::string& text) { return whole_number(text).has_value(); };
+    const bool may_be_size = !cells_.options.schema &&
+                             std::all_of(column.texts.begin() + 1, column.texts.end(), is_whole);
+    const RowGroups problems = RowGroups(rows_, with({U::size, U::kind})).split_by(column.cells);
+    const std::size_t compared =
+        problems.groups_that_differ(RowGroups(rows_, with({U::solution, U::knob})).numbers);
+    infer(column, may_be_size && 2 * compared > problems.count ? U::size : U::ignored);
   }
 
   void settle_unknown(TimingColumn& column) {

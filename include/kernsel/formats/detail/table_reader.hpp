@@ -113,7 +113,7 @@ class TableReader {
   Status for_each_row(Visit visit) {
     for (;;) {
       KERNSEL_ASSIGN(const bool more, next());
-      if (!more) return {};
+      if (!more) return check_points();
       KERNSEL_TRY(check_row());
       KERNSEL_TRY(visit());
     }
@@ -156,6 +156,11 @@ class TableReader {
                                          "and with a point; write them all like 1234.5",
                                          shown(cell)));
     }
+    const std::size_t point = cell.find('.');
+    const bool may_be_grouped = point <= 3 && point + 4 == cell.size() && cell[0] != '0';
+    if (may_be_grouped && !grouped_) grouped_ = {line_, column};
+    seen_plain_point_ |= point != cell.npos && !may_be_grouped;
+    seen_whole_number_ |= point == cell.npos && std::isfinite(*value);
     return *value;
   }
 
@@ -218,6 +223,15 @@ class TableReader {
  private:
   explicit TableReader(LineReader lines) : lines_(std::move(lines)) {}
 
+  /// Where semicolons separate cells, `768` beside `1.024` is most likely below it.
+  Status check_points() {
+    if (cells_.separator() != ';' || !grouped_ || seen_plain_point_ || !seen_whole_number_)
+      return {};
+    line_ = grouped_->first;
+    return failure(grouped_->second,
+                   "the point may be a thousands separator; write numbers like 1024 or 1,024");
+  }
+
   /// Passes over blank lines, comments and code fences. `#N/A` is a cell, not a comment.
   static Result<bool> next_filled(LineReader& lines) {
     for (;;) {
@@ -238,7 +252,7 @@ class TableReader {
     std::vector<std::string_view> sorted(header.columns.begin(), header.columns.end());
     std::sort(sorted.begin(), sorted.end());
     const auto twice = std::adjacent_find(sorted.begin(), sorted.end(), [&](auto a, auto b) {
-      return a == b && !a.empty() && !is_among(a, may_repeat_);
+      return a == b && !a.empty() && !is_among(column_key(a), may_repeat_);
     });
     if (twice != sorted.end()) {
       return failure(fmt::format("the header has the column {} twice", shown(*twice)));
@@ -262,6 +276,10 @@ class TableReader {
   std::size_t line_ = 0;
   bool seen_decimal_comma_ = false;
   bool seen_decimal_point_ = false;
+  bool seen_plain_point_ = false;  ///< One that cannot be a thousands separator.
+  bool seen_whole_number_ = false;
+  std::optional<std::pair<std::size_t, std::size_t>>
+      grouped_;  ///< The line and column of one that can.
 };
 
 }  // namespace detail

@@ -14,6 +14,7 @@ namespace detail {
 enum class ColumnUse : std::uint8_t {
   problem,  ///< A size or a kind, as its values say.
   unknown,  ///< It follows the solution's name in a table, so it may be anything.
+  figure,   ///< Named like a measurement, but in the place of a size.
   size,
   kind,
   if_varying,  ///< As `problem`, but only if it has several values: a device, or part of a file's

@@ -54,7 +54,9 @@ struct TimingHeader {
     if (column == solution) return ColumnUse::solution;
     if (key == "fold") return ColumnUse::fold;
     if (starts_with(key, "knob_")) return ColumnUse::knob;
-    if (form == Form::google_benchmark || is_measurement_name(name)) return ColumnUse::ignored;
+    if (form == Form::google_benchmark || is_bookkeeping_name(name)) return ColumnUse::ignored;
+    if (is_measurement_name(name))
+      return form == Form::plain && column < solution ? ColumnUse::figure : ColumnUse::ignored;
     if (form == Form::nvbench &&
         (is_among(key, "device samples") || contains(key, "(") || contains(key, "scaling")))
       return ColumnUse::ignored;
@@ -85,6 +87,8 @@ struct TimingHeader {
     if (has("Benchmark") && has("Device Name") && has("Skipped")) form = Form::nvbench;
     if (has("token") && has("model_dim") && has("inter_dim") && has("topk")) form = Form::aiter_moe;
     unit = has("time_unit") ? find_column(names, "time_unit") : find_column(names, "unit");
+    if (unit && cells.stated_use(names[*unit])) unit.reset();
+    if (form == Form::google_benchmark) solution = find_column(names, "name");
     if (form == Form::nvbench) solution = find_column(names, "Benchmark");
     for (const std::string_view name : split(solution_names, ' ')) {
       if (!solution && form != Form::aiter_moe && !cells.stated_use(name))

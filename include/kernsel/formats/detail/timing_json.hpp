@@ -18,7 +18,12 @@ class TimingJson {
 
   static bool starts(std::string_view text) {
     if (starts_with(text, "\xEF\xBB\xBF")) text.remove_prefix(3);
-    return starts_with(trimmed(text.substr(0, 4096)), "{");
+    for (const std::string_view line : words_in(text.substr(0, 4096), "\r\n")) {
+      const std::string_view start = trimmed(line);
+      if (!start.empty() && !starts_with(start, "//") && !starts_with(start, "```"))
+        return start[0] == '{';
+    }
+    return false;
   }
 
   static Result<Json> parse(LineReader& lines) {
@@ -53,7 +58,7 @@ class TimingJson {
   }
 
   /// Python and Google Benchmark write NaN and Infinity, and Kernel Tuner leaves its cache open
-  /// while it runs.
+  /// while it runs. A pasted file may have code fences.
   static Status make_standard(std::string& text, std::string_view file) {
     std::size_t depth = 0;
     bool in_string = false;
@@ -62,6 +67,9 @@ class TimingJson {
       if (letter == '"') in_string = !in_string;
       if (letter == '\\') ++i;
       if (in_string) continue;
+      if (letter == '`' && depth == 0) {
+        for (; i < text.size() && text[i] > ' '; ++i) text[i] = ' ';
+      }
       if (letter == '{' || letter == '[') ++depth;
       if ((letter == '}' || letter == ']') && depth > 0) --depth;
       if (depth > max_depth)
@@ -78,7 +86,7 @@ class TimingJson {
 
   static std::string text_of(const Json& value) {
     if (value.is_boolean()) return value.get<bool>() ? "1" : "0";
-    if (value.is_string()) return value.get<std::string>();
+    if (value.is_string()) return std::string(trimmed(value.get_ref<const std::string&>()));
     return value.is_null() ? "" : value.dump();
   }
 
@@ -102,7 +110,7 @@ class TimingJson {
     if (!set_google_benchmark_name(run.at("name").get<std::string>(), cells)) return {};
     if (run.value("error_occurred", false)) return cells.end_row(Outcome::failed, 0, 0);
     if (run.value("skipped", false)) return cells.end_row(Outcome::inadmissible, 0, 0);
-    const std::string word = run.at("time_unit").get<std::string>();
+    const std::string word = lowercase(text_of(run.at("time_unit")));
     const auto unit = time_unit_of(word);
     if (!unit)
       return fail(ErrorCode::bad_file, "{}: {} is none of s, ms, us, ns", cells.files.back(),

@@ -56,7 +56,7 @@ KERNSEL_DETAIL_INLINE Result<bool> add_timings(LineReader& lines, TimingCells& c
   }
   std::vector<std::string> required = header.names;
   required.erase(std::remove(required.begin(), required.end(), ""), required.end());
-  KERNSEL_ASSIGN(auto table, TableReader::open(std::move(lines), required, "Noise Samples"));
+  KERNSEL_ASSIGN(auto table, TableReader::open(std::move(lines), required, "noise samples"));
   KERNSEL_TRY(TimingRowReader(std::move(table), std::move(header), cells).read());
   return true;
 }

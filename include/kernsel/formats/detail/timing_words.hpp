@@ -103,17 +103,21 @@ inline constexpr std::string_view solution_names =
     "variant solution kernel kernel_name kernelname benchmark implementation impl algorithm algo "
     "solver provider config method backend name";
 
-/// A figure about a run, or its number, as opposed to what was run.
+/// The number of a row or a repeat, or a remark.
+inline bool is_bookkeeping_name(std::string_view name) {
+  return starts_with(lowercase(name), "unnamed") ||
+         is_among(column_key(name),
+                  "# id idx index row no run run_id rep repeat repetition trial iter iteration "
+                  "seed timestamp date "
+                  "note notes remark remarks comment error_message");
+}
+
 inline bool is_measurement_name(std::string_view name) {
-  return name.empty() || is_rate_name(name) || unit_in_name(name) || has_word(name, time_words) ||
-         starts_with(lowercase(name), "unnamed") ||
-         is_among(
-             column_key(name),
-             "# id idx index row no run run_id rep reps repeat repeats repetition trial iter iters "
-             "iteration iterations seed timestamp date note notes comment std stdev stddev noise "
-             "cv "
-             "mean median min max avg error err errratio err_ratio max_error efficiency bwutil "
-             "error_message time_unit unit");
+  return is_rate_name(name) || unit_in_name(name) || has_word(name, time_words) ||
+         is_among(column_key(name),
+                  "reps repeats iters iterations std stdev stddev noise cv mean median min max avg "
+                  "error err "
+                  "errratio err_ratio max_error efficiency bwutil");
 }
 
 inline bool is_knob_name(std::string_view name) {
@@ -128,7 +132,7 @@ inline bool is_device_name(std::string_view name) {
 }
 
 inline constexpr std::string_view status_names = "outcome status";
-inline constexpr std::string_view success_names = "ok valid success passed pass correct verified";
+inline constexpr std::string_view success_names = "ok valid success passed correct verified";
 inline constexpr std::string_view failure_names = "failed error_occurred";
 inline constexpr std::array<std::string_view, 4> outcome_cells{"timed", "dropped", "failed",
                                                                "inadmissible"};

@@ -82,7 +82,8 @@ inline const Words<GemmSetter>& gemm_columns() {
 
     add(of_draft<&D::calls, count_in>, "calls call_count");
     add(setters::index, "solution_index soulution_index solidx algo_id kernelid");
-    add(solution_name, "kernelname solution_name");
+    add(solution_name, "solution_name");
+    add(name_of_kernel, "kernelname kernel_name");
     add(backend, "libtype");
     add(time_us, "us");
     add(architecture, "gcnarchname gfx");
@@ -100,7 +101,7 @@ inline const Words<GemmSetter>& gemm_columns() {
         "log_datatype norm_check unit_check timing adaptive name category");
     add(harmless,
         "hipblaslt_gflops hipblaslt_gb/s rocblas_gflops rocblas_gb/s cpu_gflops cpu_us norm_error "
-        "atol rtol gflops tflops flops bw err_ratio errratio aidx kernel_name line rank index "
+        "atol rtol gflops tflops flops bw err_ratio errratio aidx line rank index "
         "origin "
         "solution workspace_needed confidence extrapolated");
     return all;

@@ -227,6 +227,10 @@ inline Status solution_name(GemmDraft& draft, std::string_view text) {
   return {};
 }
 
+inline Status name_of_kernel(GemmDraft& draft, std::string_view text) {
+  return draft.winner.name.empty() ? solution_name(draft, text) : Status{};
+}
+
 inline Status winner_split_k(GemmDraft& draft, std::string_view text) {
   if (const auto value = whole_number(text)) draft.winner.knobs.push_back({"splitK", *value});
   return {};

@@ -1,23 +1,27 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <utility>
+#include <vector>
 
-#include <kernsel/workload/detail/bench_log.hpp>
+#include <kernsel/core/version.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// Logs repeat their lines, so what some of them hold is kept, in bounded memory.
+template <class Rows>
 class LineMemo {
  public:
   /// Null unless the line is kept.
-  LoggedRows* find(std::string_view line) { return find(line, hash_of(line)); }
+  Rows* find(std::string_view line) { return find(line, hash_of(line)); }
 
   /// Lasts until the next call.
   template <class Parse>
-  LoggedRows& rows_of(std::string_view line, Parse parse) {
+  Rows& rows_of(std::string_view line, Parse parse) {
     const std::size_t hash = hash_of(line);
-    if (LoggedRows* rows = find(line, hash)) return *rows;
+    if (Rows* rows = find(line, hash)) return *rows;
     // A line is kept only when it comes again, so that those that never do cost little.
     Slot& slot = slots_[hash % slot_count];
     if (std::exchange(slot.last_seen, hash) != hash || line.size() > longest_kept) {
@@ -35,7 +39,7 @@ class LineMemo {
 
   struct Kept {
     std::string line;
-    LoggedRows rows;
+    Rows rows;
   };
   struct Slot {
     std::size_t last_seen = 0;
@@ -45,14 +49,14 @@ class LineMemo {
 
   static std::size_t hash_of(std::string_view line) { return std::hash<std::string_view>{}(line); }
 
-  LoggedRows* find(std::string_view line, std::size_t hash) {
+  Rows* find(std::string_view line, std::size_t hash) {
     if (slots_.empty()) slots_.resize(slot_count);
     const Slot& slot = slots_[hash % slot_count];
     return slot.hash == hash && slot.kept && slot.kept->line == line ? &slot.kept->rows : nullptr;
   }
 
   std::vector<Slot> slots_;
-  LoggedRows passing_;
+  Rows passing_;
 };
 
 }  // namespace detail

@@ -16,9 +16,11 @@ struct LogLine {
   Count count = Count::none;
   std::string_view whole = {};  ///< With any counts, as a number may be the rest of a command.
 
-  /// `buffer` holds the text if the line has colours.
+  /// `buffer` holds the text if the line has colours, or the no-break spaces of a web page.
   static LogLine of(std::string_view text, std::string& buffer) {
-    LogLine line{text.find('\x1b') == text.npos ? text : uncoloured(text, buffer)};
+    LogLine line{text.find('\x1b') == text.npos && text.find('\xA0') == text.npos
+                     ? text
+                     : plain(text, buffer)};
     line.whole = line.text;
     line.take_count_in_front();
     line.take_repeats();
@@ -42,14 +44,22 @@ struct LogLine {
   }
 
  private:
-  static std::string_view uncoloured(std::string_view text, std::string& buffer) {
+  static std::string_view plain(std::string_view text, std::string& buffer) {
     buffer.clear();
     for (std::size_t at = 0; (at = text.find("\x1b[")) != text.npos;) {
       buffer.append(text.substr(0, at));
       const std::size_t last = text.find_first_not_of("0123456789;", at + 2);
       text.remove_prefix(last == text.npos ? text.size() : last + 1);
     }
-    return buffer.append(text);
+    buffer.append(text);
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < buffer.size(); ++i) {
+      const bool is_space = buffer.compare(i, 2, "\xC2\xA0") == 0;
+      buffer[kept++] = is_space ? ' ' : buffer[i];
+      i += is_space ? 1 : 0;
+    }
+    buffer.resize(kept);
+    return buffer;
   }
 
   void take_count_in_front() {

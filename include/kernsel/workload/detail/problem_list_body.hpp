@@ -34,11 +34,12 @@ KERNSEL_DETAIL_INLINE AnyProblem problem_as(const Schema& schema, const Schema& 
     const std::int64_t value = problem.values[position];
     const std::string text = own.fields[position].text(value);
     // A table may spell a type `fp16` or `torch.float16`.
-    const auto type =
-        field.labels.empty() || !ends_with(field.name, "type") ? std::nullopt : find_type(text);
+    const bool is_type = !field.labels.empty() && ends_with(field.name, "type");
+    const DataType type = find_type(is_type ? text : "").value_or(DataType::none);
     const auto synonym =
-        std::find_if(field.labels.begin(), field.labels.end(),
-                     [&](const std::string& label) { return type && find_type(label) == type; });
+        std::find_if(field.labels.begin(), field.labels.end(), [&](const std::string& label) {
+          return type != DataType::none && find_type(label) == type;
+        });
     part.values.push_back(
         field.labels.empty() ? value : field.parse(text).value_or(synonym - field.labels.begin()));
   }
@@ -119,8 +120,10 @@ inline Result<WorkloadFacts> for_each_problem(const Schema& schema, const TextSo
     return WorkloadReader(std::move(lines), options, rows, {convert}).read();
   }
   if (is_part_of(schema, convolution_schema(), {"c", "h", "w", "k"}) && !has_own_columns()) {
+    const bool is_whole = schema == convolution_schema();
     const auto convert = [&](ListedProblem<AnyProblem> row) {
-      row.request.problem = problem_as(schema, convolution_schema(), row.request.problem);
+      if (!is_whole)
+        row.request.problem = problem_as(schema, convolution_schema(), row.request.problem);
       visit(std::move(row));
     };
     return WorkloadReader(std::move(lines), options, rows, {{}, convert}).read();

@@ -100,7 +100,7 @@ class WorkloadReader {
 
   /// True if it stopped at the header of a table.
   Result<bool> read_lines() {
-    for (std::string uncoloured;;) {
+    for (std::string buffer;;) {
       KERNSEL_ASSIGN(const bool more, lines_.next());
       if (!more) return false;
       const std::string_view line = trimmed(lines_.line());
@@ -111,7 +111,7 @@ class WorkloadReader {
         continue;
       }
       ++filled_lines_;
-      KERNSEL_ASSIGN(const bool logged, read_entry(LogLine::of(lines_.line(), uncoloured)));
+      KERNSEL_ASSIGN(const bool logged, read_entry(LogLine::of(lines_.line(), buffer)));
       in_log_ |= logged;
       if (logged) continue;
       KERNSEL_TRY(read_other_output(line));
@@ -275,7 +275,8 @@ class WorkloadReader {
   }
 
   void take_convolutions(const LogLine& logged) {
-    const auto problems = read_miopen_command(logged.text, notes_);
+    const auto& problems = convolution_memo_.rows_of(
+        logged.text, [&] { return read_miopen_command(logged.text, notes_); });
     if (!problems && visit_.convolution) return leave_out(problems.error().at(notes_.place()));
     ++facts_.other_functions;
     if (!problems || problems->empty()) return;
@@ -344,7 +345,8 @@ class WorkloadReader {
   RowVisitors visit_;
   WorkloadFacts facts_;
   FileNotes notes_;
-  LineMemo memo_;
+  LineMemo<LoggedRows> memo_;
+  LineMemo<Result<std::vector<AnyProblem>>> convolution_memo_;
   PendingCommand command_;
   BenchReader bench_;
   BenchOutput bench_output_;
