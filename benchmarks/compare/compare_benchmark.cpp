@@ -74,6 +74,7 @@ __global__ void tile(float* x) {
   for (const int threads : {1, 3, 8}) {
     KERNSEL_ASSIGN(const double time, time_of(3, [&]() -> Status {
                      std::vector<std::future<Result<RtcCode>>> jobs;
+                     jobs.reserve(8);
                      for (int thread = 0; thread < threads; ++thread) {
                        jobs.push_back(std::async(std::launch::async, [&, mine = ++n] {
                          return program.compile(device, "tile", {{"n", mine}});

@@ -41,6 +41,7 @@ Result<Library<Problem>> build_library(const std::vector<SolutionSpec>& solution
 
 /// For problems whose type is known only at run time.
 template <class Problem = AnyProblem>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved.
 Result<Library<Problem>> build_library(Schema schema, const std::vector<SolutionSpec>& solutions,
                                        const NodeSpec& root) {
   return detail::typed_library<Problem>(

@@ -19,7 +19,7 @@ class BenchOutput {
   bool read(std::string_view line) {
     if (read_header(line)) return true;
     if (!table_) return false;
-    if (const std::size_t colon = line.find(':'); colon != line.npos && colon < longest_label) {
+    if (const std::size_t colon = line.find(':'); colon < longest_label) {
       const std::string label = lowercase(line.substr(0, colon));
       if (read_labelled(label, trimmed(line.substr(colon + 1)))) return true;
     }

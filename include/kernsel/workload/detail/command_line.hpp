@@ -46,7 +46,7 @@ inline std::size_t end_of_command(std::string_view text) {
   static constexpr auto is_special = [] {
     std::array<bool, 256> table{};
     for (const char letter : std::string_view("|;&#)`"))
-      table[static_cast<std::size_t>(letter)] = true;
+      table[static_cast<unsigned char>(letter)] = true;
     return table;
   }();
   for (std::size_t i = 1; i < text.size(); ++i) {
