@@ -54,7 +54,8 @@ constexpr int resident_blocks =
     4 * (sizeof(Panel<TileM, Depth>) + sizeof(Panel<TileN, Depth>)) <= lds_of_a_cu ? 2 : 1;
 
 template <class T, int TileM, int TileN, int Vector>
-__global__ void __launch_bounds__(register_tile_threads, (resident_blocks<TileM, TileN>)) register_tiled_kernel(Job job) {
+__global__ void __launch_bounds__(register_tile_threads, (resident_blocks<TileM, TileN>))
+    register_tiled_kernel(Job job) {
   constexpr int depth = depth_of<TileM, TileN>;
   using PanelA = Panel<TileM, depth>;
   using PanelB = Panel<TileN, depth>;

@@ -73,8 +73,8 @@ TEST(BeforeTheGpuStarts, CompilingLeavesAnIsolatedTunerFreeToFork) {
   };
   TuneOptions options;
   options.timing = Timing::survey;
-  auto tuner = must(
-      make_isolated_tuner([] { return OPEN_RUNTIME(); }, std::vector{sums_engine()}, make_args, options));
+  auto tuner = must(make_isolated_tuner([] { return OPEN_RUNTIME(); }, std::vector{sums_engine()},
+                                        make_args, options));
   auto store = must(ResultsStore::in_memory());
   const TuneReport report = must(tuner.tune({{128, 5}}, store));
   must(report.status());
