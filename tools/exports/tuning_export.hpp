@@ -226,9 +226,9 @@ class TuningExporter {
           selector, asked, index,
           options_.from ? "it does not fit the old library" : "it does not fit this library");
     };
-    const Result<const Solution*> found = ask_source(request, find);
+    Result<const Solution*> found = ask_source(request, find);
     if (found || !std::exchange(request.problem.xf32, false)) return found;
-    const Result<const Solution*> plain = ask_source(request, find);
+    Result<const Solution*> plain = ask_source(request, find);
     if (!plain) return found;
     KERNSEL_TRY(fall_back_to_f32(requests));
     return plain;
