@@ -1,6 +1,5 @@
 // Asks the real hipBLASLt which solutions it picks, and times it. See docs/performance.md.
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <iostream>
@@ -10,14 +9,15 @@
 #include <vector>
 
 #include <hipblaslt/hipblaslt.h>
-#include <sys/resource.h>
+
+#include "times.hpp"
 
 namespace {
-using Clock = std::chrono::steady_clock;
 
 const std::map<std::string, hipDataType> data_types{
     {"f32", HIP_R_32F}, {"f16", HIP_R_16F},    {"bf16", HIP_R_16BF},   {"i8", HIP_R_8I},
-    {"i32", HIP_R_32I}, {"f8", HIP_R_8F_E4M3}, {"bf8", HIP_R_8F_E5M2}, {"f64", HIP_R_64F}};
+    {"i32", HIP_R_32I}, {"f8", HIP_R_8F_E4M3}, {"bf8", HIP_R_8F_E5M2}, {"f64", HIP_R_64F},
+    {"xf32", HIP_R_32F}, {"f8_fnuz", HIP_R_8F_E4M3_FNUZ}, {"bf8_fnuz", HIP_R_8F_E5M2_FNUZ}};
 const std::map<std::string, hipblasLtEpilogue_t> epilogues{
     {"none", HIPBLASLT_EPILOGUE_DEFAULT},        {"bias", HIPBLASLT_EPILOGUE_BIAS},
     {"relu", HIPBLASLT_EPILOGUE_RELU},           {"gelu", HIPBLASLT_EPILOGUE_GELU},
@@ -56,7 +56,8 @@ Query parse(const std::string& line) {
 
   Query query{line};
   const bool integer = a_type == "i8";
-  hipblasLtMatmulDescCreate(&query.operation, integer ? HIPBLAS_COMPUTE_32I : HIPBLAS_COMPUTE_32F,
+  const auto real = a_type == "xf32" ? HIPBLAS_COMPUTE_32F_FAST_TF32 : HIPBLAS_COMPUTE_32F;
+  hipblasLtMatmulDescCreate(&query.operation, integer ? HIPBLAS_COMPUTE_32I : real,
                             integer ? HIP_R_32I : HIP_R_32F);
   const auto set = [&](hipblasLtMatmulDescAttributes_t name, auto value) {
     hipblasLtMatmulDescSetAttribute(query.operation, name, &value, sizeof value);
@@ -64,8 +65,9 @@ Query parse(const std::string& line) {
   set(HIPBLASLT_MATMUL_DESC_TRANSA, trans_a == 'T' ? HIPBLAS_OP_T : HIPBLAS_OP_N);
   set(HIPBLASLT_MATMUL_DESC_TRANSB, trans_b == 'T' ? HIPBLAS_OP_T : HIPBLAS_OP_N);
   set(HIPBLASLT_MATMUL_DESC_EPILOGUE, epilogues.at(epilogue));
+  static char never_read;
+  if (int amax_d = 0; fields >> amax_d && amax_d != 0) set(HIPBLASLT_MATMUL_DESC_AMAX_D_POINTER, &never_read);
   if (epilogue.find("bias") != std::string::npos) {
-    static char never_read;
     set(HIPBLASLT_MATMUL_DESC_BIAS_POINTER, &never_read);
     set(HIPBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, data_types.at(d_type));
   }
@@ -90,17 +92,6 @@ int ask(hipblasLtHandle_t handle, const Query& query,
   return found;
 }
 
-double nanoseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
-}
-
-void print_spread(const char* name, std::vector<double> times) {
-  std::sort(times.begin(), times.end());
-  double total = 0;
-  for (double time : times) total += time;
-  std::printf("%s_median_ns %.0f\n%s_p99_ns %.0f\n%s_mean_ns %.0f\n", name, times[times.size() / 2],
-              name, times[times.size() * 99 / 100], name, total / times.size());
-}
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -133,22 +124,5 @@ int main(int argc, char** argv) {
     return 0;
   }
 
-  ask(handle, queries.front(), results);
-  std::printf("first_answer_ns %.0f\n", nanoseconds_since(opened));
-  for (const char* pass : {"new_problem", "repeated_problem"}) {
-    std::vector<double> times;
-    for (size_t i = 1; i < queries.size(); ++i) {
-      const auto start = Clock::now();
-      ask(handle, queries[i], results);
-      times.push_back(nanoseconds_since(start));
-    }
-    if (!times.empty()) print_spread(pass, times);
-  }
-  std::vector<double> empty(1001);
-  for (double& time : empty) time = nanoseconds_since(Clock::now());
-  std::sort(empty.begin(), empty.end());
-  std::printf("clock_ns %.0f\n", empty[empty.size() / 2]);  // included in every time above
-  rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("peak_rss_kib %ld\n", usage.ru_maxrss);
+  print_times(opened, queries.size(), [&](size_t i) { ask(handle, queries[i], results); });
 }
