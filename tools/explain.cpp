@@ -45,7 +45,7 @@ Command explain_command() {
   arguments->library.add_arguments(command.arguments);
   command.arguments.push_back({"--top", &arguments->top, "How many solutions to account for"});
   command.arguments.push_back(
-      {"--full-names", &arguments->full_names, "Do not cut hipBLASLt's names"});
+      {"--full-names", &arguments->full_names, "Do not cut AMD's long names"});
   arguments->library.add_select_flags(command.arguments);
   arguments->problems.add_arguments(command.arguments);
   command.run = [arguments]() -> Status {

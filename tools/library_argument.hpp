@@ -1,6 +1,7 @@
 #pragma once
 
 #include <kernsel/gemm/problem.hpp>
+#include <kernsel/tensile/unknown_fields.hpp>
 #include <kernsel/tree/selector.hpp>
 
 #include "command.hpp"
@@ -16,10 +17,14 @@ struct LibraryArgument {
   std::string device;
   bool borrow = false;
   bool no_top_up = false;
+  bool estimate_unknown = false;
+  std::string clocks;
+  std::optional<std::int64_t> l2_bytes;
+  std::optional<std::int64_t> lds_bytes;
 
-  /// Adds LIBRARY and `--device`.
+  /// Adds LIBRARY, `--device` and `--estimate-unknown`.
   void add_arguments(std::vector<Argument>& arguments);
-  /// Adds `--borrow` and `--no-top-up`.
+  /// Adds `--borrow`, `--no-top-up`, and the flags for what a device's name does not say.
   void add_select_flags(std::vector<Argument>& arguments);
 
   /// Reads no part of the library.
@@ -33,11 +38,18 @@ struct LibraryArgument {
   [[nodiscard]] Result<Selector<Problem>> selector(const Library<Problem>& library) const {
     KERNSEL_ASSIGN(Device chosen,
                    choose(device.empty() ? library.devices() : std::vector<Device>()));
+    KERNSEL_TRY(complete(chosen));
+    if constexpr (std::is_same_v<Problem, GemmProblem>) note_hipblaslt_first(library, chosen);
     return Selector<Problem>(library, std::move(chosen), options());
   }
 
  private:
   [[nodiscard]] Result<Device> choose(const std::vector<Device>& candidates) const;
+  Status complete(Device& chosen) const;
+  static void note_hipblaslt_first(const Library<GemmProblem>& library, const Device& chosen);
+  [[nodiscard]] UnknownFields unknown_fields() const {
+    return estimate_unknown ? UnknownFields::estimate : UnknownFields::refuse;
+  }
   [[nodiscard]] SelectOptions options() const;
 };
 

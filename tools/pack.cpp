@@ -16,8 +16,9 @@ Status pack(const Library<Problem>& library, const PackArguments& arguments) {
   KERNSEL_ASSIGN(const auto device, arguments.library.named());
   if (device) {
     KERNSEL_ASSIGN(const auto reached, library.outline(device));
-    const auto first = std::find_if(reached.begin(), reached.end(),
-                                    [](const NodeInfo& node) { return node.type != "hipblaslt"; });
+    const auto first = std::find_if(reached.begin(), reached.end(), [](const NodeInfo& node) {
+      return node.type != "hipblaslt" && node.type != "rocblas";
+    });
     if (first->type == "hardware" &&
         (first + 1 == reached.end() || first[1].depth <= first->depth)) {
       return fail(ErrorCode::invalid_value, "{} has nothing for {}; it serves {}", library.file(),

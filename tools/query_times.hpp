@@ -22,7 +22,7 @@ inline std::string spread(std::string_view name, std::vector<double> times) {
   if (times.empty()) return {};
   std::sort(times.begin(), times.end());
   const double total = std::accumulate(times.begin(), times.end(), 0.0);
-  return fmt::format("{0}_median_ns {1:.0f}\n{0}_p99_ns {2:.0f}\n{0}_mean_ns {3:.0f}\n", name,
+  return fmt::format("{0}_median_ns {1:.0f}\n{0}_p99_ns {2:.0f}\n{0}_mean_ns {3:.1f}\n", name,
                      times[times.size() / 2], times[times.size() * 99 / 100],
                      total / static_cast<double>(times.size()));
 }

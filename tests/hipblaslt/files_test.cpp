@@ -87,7 +87,7 @@ TEST(DatFiles, TheIndexedLayoutIsReadAndChecked) {
 TEST(DatFiles, ErrorsNameTheFileAndField) {
   const auto error = [](const std::string& bytes) { return error_of(opened(bytes)); };
   EXPECT_THAT(error(""), mentions("made_up.dat", "empty"));
-  EXPECT_THAT(error("m,n,k\n"), mentions("made_up.dat", "not a hipBLASLt library"));
+  EXPECT_THAT(error("m,n,k\n"), mentions("made_up.dat", "not a Tensile library"));
   EXPECT_THAT(error(dat(solutions(1), single(0)).substr(0, 99)),
               mentions("made_up.dat", "cut short"));
   EXPECT_THAT(error(std::string(200000, '\x91')), mentions("made_up.dat", "nests"));
@@ -101,9 +101,10 @@ TEST(DatFiles, ErrorsNameTheFileAndField) {
               mentions("made_up.dat", "library.rows[0].library", "'Oracle'"));
   EXPECT_THAT(error(dat({solution(0), solution(1, {test_of("Lucky")})}, single(0))),
               mentions("solutions[1].problemPredicate", "'Lucky'"));
-  EXPECT_THAT(error(dat({solution(0, {test_of("TypesEqual", {"Half", "Half", "Half", "Quarter"})})},
-                        single(0))),
-              mentions("'Quarter'"));
+  EXPECT_THAT(
+      error(dat({solution(0, {test_of("TypesEqual", {"Half", "Half", "Half", "Half", "Quarter"})})},
+                single(0))),
+      mentions("'Quarter'"));
   EXPECT_THAT(error(dat(solutions(1), matching("GridBased", {{1, 1, 1, 1, 7}}))),
               mentions("made_up.dat", "index 7"));
   EXPECT_THAT(error(dat(solutions(1), matching("Psychic", {}))), mentions("'Psychic'"));

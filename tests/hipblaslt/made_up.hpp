@@ -3,13 +3,14 @@
 #include <nlohmann/json.hpp>
 #include <zlib.h>
 
+#include <kernsel/tensile/detail/solution_fields.hpp>
 #include <kernsel/tensile/read_library.hpp>
 #include <kernsel/tree/testing.hpp>
 
 #include "support/files.hpp"
 #include "support/results.hpp"
 
-// Small libraries in hipBLASLt's format.
+// Small libraries in the formats of hipBLASLt and rocBLAS.
 
 namespace kernsel::test {
 
@@ -35,6 +36,31 @@ inline Json solution(int index, const std::vector<Json>& tests = {}, int split_k
             {"workGroup", {64, 4, 1}},
             {"globalSplitU", split_k},
             {"workspaceSizePerElemC", 4}}}};
+}
+
+/// Gives a solution every other field that a release writes, with the value 0.
+inline Json of_release(detail::Releases release, Json record) {
+  const auto fill = [&](Json& map, Span<detail::FieldGroup> groups) {
+    for (const detail::FieldGroup& group : groups) {
+      for (const std::string_view name : detail::split(group.names, ' ')) {
+        if ((group.releases & release) != 0) map.emplace(std::string(name), 0);
+      }
+    }
+  };
+  const bool is_rocblas = release == detail::release::rocblas_7_2;
+  for (const char* type : {"aType", "bType", "cType", "dType", "computeType"}) {
+    if (!is_rocblas || type[1] == 'T') record["problemType"].emplace(type, "Float");
+  }
+  fill(record["problemType"], detail::problem_type_fields);
+  fill(record["sizeMapping"], detail::size_mapping_fields);
+  if (is_rocblas) record.erase("kernelName");
+  if (!is_rocblas) fill(record["internalArgsSupport"], detail::internal_arguments_fields);
+  fill(record, detail::record_fields);
+  return record;
+}
+
+inline Json whole_solution(int index, const std::vector<Json>& tests = {}, int split_k = 1) {
+  return of_release(detail::release::hipblaslt_7_2, solution(index, tests, split_k));
 }
 
 inline std::vector<Json> solutions(int count, int first = 0) {
@@ -122,7 +148,7 @@ inline std::string write_master(const TemporaryFolder& folder) {
   folder.write("tuned.dat",
                dat(solutions(2), matching("Equality", {{8, 8, 1, 8, 0}, {9, 9, 1, 9, 1}})));
   folder.write("general.dat",
-               dat({solution(10), solution(11, {}, 7)},
+               dat({whole_solution(10), whole_solution(11, {}, 7)},
                    matching("GridBased", {{64, 64, 1, 64, 10}, {64, 64, 1, 4096, 11}})));
   return folder.write(
       "TensileLibrary_lazy_gfx90a.dat",

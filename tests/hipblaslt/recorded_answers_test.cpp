@@ -40,6 +40,12 @@ TEST_P(RecordedAnswers, AreOursInEveryColumn) {
     const Result<Selection> best = selector.find_best_solution(request);
     EXPECT_EQ(std::to_string(best ? best->solution->index : -1), cell("best")) << row;
     EXPECT_EQ(best ? (best->fitness == 0 ? "exact" : "grid") : "none", cell("kind")) << row;
+    EXPECT_TRUE(!best || !best->estimated || request.problem.amax_d) << row;
+    if (request.problem.a_type == DataType::f8 && GetParam() == "gfx942") {
+      Request<GemmProblem> fnuz = request;
+      fnuz.problem.a_type = DataType::f8_fnuz;
+      EXPECT_EQ(top(selector, fnuz, 5), top(selector, request, 5)) << row;
+    }
     std::vector<std::string> five;
     for (const std::int64_t index : top(selector, request, 5))
       five.push_back(std::to_string(index));

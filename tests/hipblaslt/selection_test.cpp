@@ -152,7 +152,8 @@ TEST(Tables, RangeAndEuclideanAreRead) {
   const Json twice = sizes_of({"FreeSizeA", "FreeSizeA", "BoundSize", "BoundSize"});
   const auto ranged = selector_on(
       opened(dat(solutions(2), matching("Range", {{5, -1, 1, 8, 1}, {1, 9, -1, -1, 0}}, twice))));
-  EXPECT_THAT(top(ranged, gemm(6, 1, 8), 2), ElementsAre(0, 1));
+  EXPECT_THAT(top(ranged, gemm(6, 1, 8), 2), ElementsAre(0));
+  EXPECT_THAT(top(ranged, gemm(10, 1, 8), 2), ElementsAre(1));
   EXPECT_THAT(top(ranged, gemm(10, 1, 9)), IsEmpty());
 
   Json nearest =

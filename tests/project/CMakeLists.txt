@@ -32,7 +32,7 @@ list(TRANSFORM folders PREPEND -isystem)
 foreach(compiler g++ clang++)
   add_test(NAME Headers.CompileAlone.${compiler}
            COMMAND Python3::Interpreter "${here}/compile_headers.py" ${compiler} ${KERNSEL_WARNINGS}
-                   -Werror -DMSGPACK_NO_BOOST -D__HIP_PLATFORM_AMD__ -DOMPI_SKIP_MPICXX ${folders})
+                   -Werror -D__HIP_PLATFORM_AMD__ -DOMPI_SKIP_MPICXX ${folders})
   # They take longest, so they start first.
   set_tests_properties(Headers.CompileAlone.${compiler} PROPERTIES LABELS project COST 1000)
 endforeach()

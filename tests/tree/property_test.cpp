@@ -1,3 +1,4 @@
+#include <map>
 #include <random>
 #include <set>
 
@@ -84,6 +85,51 @@ static std::vector<std::string> answers(const Ranking& ranking) {
                                 each.fitness, each.workspace));
   }
   return texts;
+}
+
+/// Large enough for several levels of the index, and long enough to end in one sorted pass.
+TEST(LargeTables, OfferWhatAScanWould) {
+  std::mt19937 random(1);
+  const auto size = [&] { return static_cast<std::int64_t>(1 + random() % (2U << random() % 10)); };
+  std::vector<SolutionSpec> solutions;
+  for (std::uint64_t i = 0; i < 300; ++i)
+    solutions.emplace_back(std::to_string(i)).needs.workspace = i % 50;
+  std::vector<nodes::Entry> points(1500);
+  std::vector<nodes::Entry> boxes(1500);
+  for (nodes::Entry& entry : points) entry = {{size(), size()}, std::to_string(random() % 300)};
+  for (nodes::Entry& entry : boxes) {
+    entry = {{size(), 3 * size(), size(), 3 * size()}, std::to_string(random() % 300)};
+    entry.key[random() % 4] = -1;
+  }
+  for (const bool is_range : {false, true}) {
+    const nodes::Names fields{"rows", "columns"};
+    const Selector<Shape> selector(
+        must(build_library<Shape>(solutions,
+                                  is_range ? nodes::range(fields, boxes)
+                                           : nodes::nearest(fields, points, Distance::manhattan))),
+        any_gpu);
+    for (int trial = 0; trial < 40; ++trial) {
+      const Request<Shape> request{{size(), size()}, {random() % 2 == 0 ? 50 : random() % 3}};
+      const std::array<std::int64_t, 2> sizes{request.problem.rows, request.problem.columns};
+      std::multimap<std::int64_t, std::string> by_distance;
+      for (const auto& [key, name] : is_range ? boxes : points) {
+        const auto holds = [&, &ends = key](std::size_t i) {
+          return sizes[i] >= ends[2 * i] && (ends[2 * i + 1] == -1 || sizes[i] <= ends[2 * i + 1]);
+        };
+        if (std::stoul(name) % 50 > request.limits.workspace ||
+            (is_range && !(holds(0) && holds(1))))
+          continue;
+        by_distance.emplace(
+            is_range ? 0 : std::abs(key[0] - sizes[0]) + std::abs(key[1] - sizes[1]), name);
+      }
+      std::vector<std::string> expected;
+      std::set<std::string> listed;
+      for (const auto& [distance, name] : by_distance) {
+        if (listed.insert(name).second) expected.push_back(name);
+      }
+      ASSERT_EQ(top_names(selector, request, 1000), expected) << is_range << " " << trial;
+    }
+  }
 }
 
 TEST(RandomTrees, EveryWayOfAskingAgrees) {

@@ -18,6 +18,26 @@ TEST(StoredLibraries, Version1KeepsOpeningInBothForms) {
   }
 }
 
+// Row N of it is for an lda of 5000 + N.
+TEST(StoredLibraries, TheNodesOfRocblasAndPredictionKeepOpening) {
+  for (const char* name : {"rocblas_v1.json", "rocblas_v1.kernsel"}) {
+    const auto library = must(read_library<GemmProblem>(samples + name));
+    EXPECT_EQ(vendor_of(library), GemmVendor::rocblas);
+    const auto best = [&](const char* device, std::int64_t row, std::int64_t size) {
+      GemmProblem gemm;
+      gemm.m = gemm.n = gemm.k = size;
+      gemm.lda = 5000 + row;
+      return best_name(Selector(library, must(named_device(device))), {gemm});
+    };
+    EXPECT_EQ(best("mi300x", 0, 15), "large");
+    EXPECT_EQ(best("mi300a", 0, 15), "");
+    EXPECT_EQ(best("mi300x", 1, 32), "small");
+    EXPECT_EQ(best("mi300x", 1, 4096), "large");
+    EXPECT_EQ(best("mi300x", 2, 32), "small");
+    EXPECT_EQ(best("mi300x", 2, 8192), "");
+  }
+}
+
 // With the other samples it holds every kind of node. Row N of it is for an lda of 5000 + N.
 TEST(StoredLibraries, Version1OfAGemmLibraryKeepsOpeningWhole) {
   for (const char* name : {"gemm_v1.json", "gemm_v1.kernsel"}) {

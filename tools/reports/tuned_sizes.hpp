@@ -105,7 +105,7 @@ class TunedSizes {
     const auto key = make_key(request.problem, request.limits);
     SelectOptions options;
     options.borrow = borrows_;
-    Query query(device_, options, tree_.rule, key.data(), request.limits);
+    Query query(device_, options, tree_.admission, key.data(), request.limits);
     query.chip_rule = chip_rule(tree_.facts.borrows);
     const auto ignore = [](Held) {};
     Listing listing(query, Listing::Route::problem, false, ignore);

@@ -19,6 +19,7 @@ struct MemberField {
   Role role;
   Member Problem::*member;
   std::array<std::string_view, LabelCount> labels;
+  bool optional = false;
 };
 
 template <class... Fields>
@@ -110,8 +111,10 @@ template <class Problem>
 [[nodiscard]] Schema schema_of() {
   Schema schema{std::string(Description<Problem>::value.name), {}};
   detail::for_each_field<Problem>([&](const auto& field) {
-    schema.fields.push_back(
-        {std::string(field.name), field.role, {field.labels.begin(), field.labels.end()}});
+    schema.fields.push_back({std::string(field.name),
+                             field.role,
+                             {field.labels.begin(), field.labels.end()},
+                             field.optional});
   });
   return schema;
 }

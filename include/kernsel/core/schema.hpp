@@ -21,6 +21,8 @@ struct Field {
   std::string name;
   Role role = Role::size;
   std::vector<std::string> labels = {};  ///< Names of a kind's values 0, 1, 2, ..., if it has any.
+  /// Added to its problem type later: stores and timing tables that lack it mean 0.
+  bool optional = false;
 
   /// The value's label, or else its digits.
   [[nodiscard]] std::string text(std::int64_t value) const {

@@ -12,6 +12,8 @@ struct Evidence {
   float confidence = 0;  ///< From 0, nothing is known, to 1, this problem was tuned.
   Origin origin = Origin::fallback;
   bool extrapolated = false;  ///< The problem lies outside the sizes that were measured.
+  /// From one of AMD's libraries, and not known to be that library's own pick and workspace.
+  bool estimated = false;
 };
 
 /// An admitted solution.

@@ -22,8 +22,8 @@ using StoredKernelName = std::string_view;
 struct Applicability {
   const DeviceCondition* device = nullptr;
   const Predicate* problem = nullptr;
-  const std::uint32_t* rule = nullptr;  ///< Parameters for the problem type's own rule.
-  const Predicate* kind = nullptr;      ///< Stands in for `problem` when sizes are ignored.
+  const std::uint32_t* parameters = nullptr;  ///< For the problem type's own admission.
+  const Predicate* kind = nullptr;            ///< Stands in for `problem` when sizes are ignored.
 };
 
 }  // namespace detail

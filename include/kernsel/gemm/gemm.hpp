@@ -3,6 +3,7 @@
 #include <kernsel/gemm/analytical_node.hpp>
 #include <kernsel/gemm/kernel.hpp>
 #include <kernsel/gemm/problem.hpp>
+#include <kernsel/gemm/rocblas.hpp>
 
 // All that building or loading a Library<GemmProblem> needs.
 

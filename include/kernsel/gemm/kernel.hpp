@@ -9,11 +9,14 @@
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
-/// How a split-K kernel's workspace is counted.
+/// How a kernel's workspace is counted.
 enum class WorkspaceCount : std::uint32_t {
   none,
   elements,     ///< m x n x batch, as in ROCm 6.
   whole_tiles,  ///< With m and n rounded up to the tile, as in ROCm 7.
+  all_splits,   ///< m x n x batch, whatever the split, as in rocBLAS.
+  stream_k,     ///< A tile for each work-group, if that fits the limit, and otherwise none.
+  stream_k_in_one_kernel,  ///< The same, for a kernel that has no second one to add up its parts.
 };
 
 /// What admission and the analytical model know about a GEMM kernel. A 0 sets no limit.
@@ -61,6 +64,11 @@ struct GemmKernel {
   std::uint32_t occupancy = 0;  ///< Work-groups that a CU holds at once.
   std::uint32_t non_temporal_a = 0;
   std::uint32_t non_temporal_b = 0;
+
+  std::uint32_t estimated = 0;           ///< Makes its selections `estimated`.
+  std::uint32_t automatic_split_k = 0;   ///< The split is chosen for each problem, as in ROCm 7.
+  std::uint32_t amax_bytes = 0;          ///< Of workspace, for each tile.
+  std::uint32_t work_group_mapping = 0;  ///< Only tells apart kernels of one shape.
 };
 
 namespace detail {
@@ -98,7 +106,11 @@ inline constexpr std::array<std::string_view, sizeof(GemmKernel) / 4> gemm_kerne
     "instruction_k",
     "occupancy",
     "non_temporal_a",
-    "non_temporal_b"};
+    "non_temporal_b",
+    "estimated",
+    "automatic_split_k",
+    "amax_bytes",
+    "work_group_mapping"};
 static_assert(!gemm_kernel_names.back().empty());
 
 inline GemmKernel gemm_kernel_in(const std::uint32_t* parameters) {
@@ -118,8 +130,8 @@ inline GemmKernel gemm_kernel_in(const std::uint32_t* parameters) {
 
 /// For a solution of a Library<GemmProblem>. Empty if it was given no rule.
 [[nodiscard]] inline std::optional<GemmKernel> gemm_kernel(const Solution& solution) {
-  if (solution.applicability.rule == nullptr) return std::nullopt;
-  return detail::gemm_kernel_in(solution.applicability.rule);
+  if (solution.applicability.parameters == nullptr) return std::nullopt;
+  return detail::gemm_kernel_in(solution.applicability.parameters);
 }
 
 KERNSEL_DETAIL_END_NAMESPACE

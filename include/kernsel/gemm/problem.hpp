@@ -99,10 +99,19 @@ struct GemmProblem {
   std::int64_t ldc = 0;
   std::int64_t ldd = 0;
 
+  bool conjugate_a = false;  ///< With `trans_a`: the conjugate transpose.
+  bool conjugate_b = false;
+  bool atomics = false;         ///< rocBLAS may use them, as it did by default before ROCm 7.
+  bool fp16_alt = false;        ///< rocBLAS's flag to multiply f16 in the range of bf16.
+  bool fp16_alt_round = false;  ///< And its flag to round on the way there.
+  bool stochastic_rounding = false;
+  bool activation_no_guard = false;  ///< The activation need not guard against overflow.
+  bool device_arguments = false;     ///< A grouped launch takes its arguments from the device.
+
   /// B and D take A's type, C takes D's type and layout, and matrices are dense. The compute type
   /// is i32 for i8 inputs, the input's own for f64 and complex ones, and otherwise f32. The
   /// multiplier takes the narrower of A's and B's types, or each as it is when both have at most
-  /// 8 bits.
+  /// 8 bits. Only a transposed matrix is conjugated.
   [[nodiscard]] constexpr GemmProblem completed() const {
     GemmProblem whole = *this;
     const auto fill = [](auto& field, auto value) {
@@ -123,6 +132,8 @@ struct GemmProblem {
     fill(whole.ldb, trans_b ? n : k);
     fill(whole.ldd, ldc == 0 ? m : ldc);
     fill(whole.ldc, whole.ldd);
+    whole.conjugate_a = conjugate_a && trans_a;
+    whole.conjugate_b = conjugate_b && trans_b;
     return whole;
   }
 
@@ -130,13 +141,18 @@ struct GemmProblem {
     constexpr DataType none = DataType::none;
     return b_type != none && c_type != none && d_type != none && input_a_type != none &&
            input_b_type != none && compute_type != none && lda != 0 && ldb != 0 && ldc != 0 &&
-           ldd != 0;
+           ldd != 0 && (trans_a || !conjugate_a) && (trans_b || !conjugate_b);
   }
 
   static constexpr auto describe() {
     using G = GemmProblem;
     const auto type = [](std::string_view name, DataType G::*member) {
       return kind(name, member, data_type_names);
+    };
+    const auto flag = [](std::string_view name, bool G::*member) {
+      auto field = kind(name, member);
+      field.optional = true;
+      return field;
     };
     // The first eight fields share a word of the key, which rules out most rows in one comparison.
     return problem(
@@ -158,7 +174,12 @@ struct GemmProblem {
         kind("metric", &G::metric, "device_efficiency", "cu_efficiency", "mlp", "stream_k"),
         kind("split_k", &G::split_k), size("m", &G::m), size("n", &G::n), size("k", &G::k),
         size("batch", &G::batch), extra("lda", &G::lda), extra("ldb", &G::ldb),
-        extra("ldc", &G::ldc), extra("ldd", &G::ldd));
+        extra("ldc", &G::ldc), extra("ldd", &G::ldd), flag("conjugate_a", &G::conjugate_a),
+        flag("conjugate_b", &G::conjugate_b), flag("atomics", &G::atomics),
+        flag("fp16_alt", &G::fp16_alt), flag("fp16_alt_round", &G::fp16_alt_round),
+        flag("stochastic_rounding", &G::stochastic_rounding),
+        flag("activation_no_guard", &G::activation_no_guard),
+        flag("device_arguments", &G::device_arguments));
   }
 };
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <kernsel/formats/detail/json_value.hpp>
-#include <kernsel/gemm/detail/rule.hpp>
 #include <kernsel/gemm/gemm.hpp>
+#include <kernsel/gemm/kernel.hpp>
 #include <kernsel/tree/detail/open_tree.hpp>
 #include <kernsel/tree/detail/stored_form.hpp>
 
@@ -16,7 +16,8 @@ inline constexpr std::size_t max_json_bytes = std::size_t{1} << 30U;
 inline constexpr std::array<std::string_view, 3> stream_k_names{"static_grid", "dynamic_queue",
                                                                 "hybrid"};
 
-inline Value readable_solution(const Solution& solution, const Rule& rule, Arena& arena) {
+inline Value readable_solution(const Solution& solution, const TypeAdmission& admission,
+                               Arena& arena) {
   const auto unless = [](auto value, auto usual) {
     return value == usual ? Value() : Value(value);
   };
@@ -29,8 +30,9 @@ inline Value readable_solution(const Solution& solution, const Rule& rule, Arena
     if (static_cast<unsigned>(needs.notes) >> bit & 1U) notes.emplace_back(note_names[bit]);
   }
   std::vector<Member> parameters;
-  for (std::size_t i = 0; applies.rule != nullptr && i < rule.parameter_names.size(); ++i) {
-    parameters.push_back({rule.parameter_names[i], unless(applies.rule[i], 0U)});
+  for (std::size_t i = 0; applies.parameters != nullptr && i < admission.parameter_names.size();
+       ++i) {
+    parameters.push_back({admission.parameter_names[i], unless(applies.parameters[i], 0U)});
   }
   const auto mode = static_cast<std::size_t>(needs.stream_k) - 3;
   return arena.map(
@@ -134,7 +136,7 @@ inline Result<std::string> library_json(const Tree& tree, const Device* device) 
   const auto add = [&](const std::string& name, const Part& part, Saver& out, Value root) {
     std::vector<Value> solutions;
     for (const Solution& solution : part.solutions) {
-      solutions.push_back(readable_solution(solution, tree.rule, arena));
+      solutions.push_back(readable_solution(solution, tree.admission, arena));
     }
     arena.keep(std::make_shared<Arena>(std::move(out.arena)));
     const std::array<Member, 2> members{{{"solutions", arena.list(solutions)}, {"root", root}}};

@@ -80,7 +80,21 @@ inline Status check_named_columns(const TimingCells& cells) {
   return {};
 }
 
+/// A table from before an optional field was added has no column for it, which means zero.
+inline void add_optional_columns(TimingCells& cells) {
+  if (!cells.options.schema) return;
+  std::vector<std::string> names;
+  for (const TimingColumn& column : cells.columns) names.push_back(column.name);
+  for (const Field& field : cells.options.schema->fields) {
+    if (!field.optional || find_column(names, field.name)) continue;
+    TimingColumn& column = cells.column(field.name, ColumnUse::size);
+    column.next = "0";
+    for (std::size_t row = 0; row < cells.rows.size(); ++row) column.keep_next(row);
+  }
+}
+
 KERNSEL_DETAIL_INLINE Result<TimingTable> timing_table_of(TimingCells& cells) {
+  add_optional_columns(cells);
   KERNSEL_TRY(check_named_columns(cells));
   if (cells.rows.empty()) {
     return fail(ErrorCode::bad_file, "{} has no rows{}", cells.files[0],

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <algorithm>
-#include <tuple>
 
 #include <kernsel/gemm/detail/latency.hpp>
+#include <kernsel/tree/detail/ascending.hpp>
 #include <kernsel/tree/detail/loader.hpp>
 #include <kernsel/tree/detail/saver.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// Offers GEMM solutions by ascending estimated cycles. TensileLite's Prediction.
+/// Offers GEMM solutions by ascending estimated cycles.
 class AnalyticalNode : public Node {
  public:
   AnalyticalNode(Loader& in, Value node)
@@ -41,11 +41,10 @@ class AnalyticalNode : public Node {
 
   bool offer(TreeSearch& search) const override {
     const Query& query = search.query;
-    const std::uint32_t budget = query.limits.cu_budget;
-    const std::uint32_t cus =
-        budget != 0 && (budget < query.cu_count || query.cu_count == 0) ? budget : query.cu_count;
-    const LatencyModel model(problem_in<GemmProblem>(search.key()), Machine(query.device, cus),
-                             stream_k_, query.limits.workspace);
+    const Machine machine(query.device, query.usable_cus(),
+                          figures_of(query.device.architecture, query.device.chip_id));
+    const auto gemm = problem_in<GemmProblem>(search.key());
+    const LatencyModel model(gemm, machine, gemm.xf32 ? DataType::xf32 : gemm.input_a_type);
     const std::size_t found = search.found();
     return offer_shapes(search, model, true) ||
            (search.found() == found && offer_shapes(search, model, false));
@@ -66,10 +65,6 @@ class AnalyticalNode : public Node {
     GemmKernel kernel;
     std::vector<const Solution*> solutions;
   };
-  struct Estimate {
-    double cycles;
-    std::size_t shape;
-  };
   using Standing = std::pair<double, std::array<std::uint32_t, 10>>;
 
   /// All that the model reads. On a tie the greater goes first: the more work for each byte loaded,
@@ -83,23 +78,22 @@ class AnalyticalNode : public Node {
   }
 
   bool offer_shapes(TreeSearch& search, const LatencyModel& model, bool suited) const {
-    SmallVector<Estimate, 512> heap;
-    for (std::size_t shape = 0; shape < shapes_.size(); ++shape) {
+    SmallVector<Placed, 512> estimates;
+    for (std::uint32_t shape = 0; shape < shapes_.size(); ++shape) {
       const GemmKernel& kernel = shapes_[shape].kernel;
-      if (model.suits(kernel) == suited) heap.push_back({model.cycles(kernel), shape});
+      if (model.suits(kernel) != suited) continue;
+      const StreamKWork work = model.work(kernel);
+      const auto workspace = static_cast<double>(search.query.limits.workspace);
+      const double groups = stream_k_ ? stream_k_grid(work, model.machine().cus, workspace).groups
+                                      : work.tiles * std::max(kernel.split_k, 1U);
+      estimates.push_back({model.cycles(kernel, groups), shape});
     }
-    const auto is_later = [](const Estimate& a, const Estimate& b) {
-      return std::tie(a.cycles, a.shape) > std::tie(b.cycles, b.shape);
-    };
-    std::make_heap(heap.begin(), heap.end(), is_later);
-    for (Estimate* end = heap.end(); end != heap.begin(); --end) {
-      const Estimate next = heap.front();
-      std::pop_heap(heap.begin(), end, is_later);
-      for (const Solution* solution : shapes_[next.shape].solutions) {
-        if (search.offer(*solution, {next.cycles, 0, Origin::model})) return true;
-      }
-    }
-    return false;
+    return in_ascending_order(estimates, [&](const Placed& next) {
+      const std::vector<const Solution*>& solutions = shapes_[next.position].solutions;
+      return std::any_of(solutions.begin(), solutions.end(), [&](const Solution* solution) {
+        return search.offer(*solution, {next.value, 0, Origin::model});
+      });
+    });
   }
 
   std::vector<const Solution*> held_;

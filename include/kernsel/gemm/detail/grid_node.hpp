@@ -1,7 +1,7 @@
 #pragma once
 
+#include <kernsel/gemm/detail/admission.hpp>
 #include <kernsel/gemm/detail/grid_table.hpp>
-#include <kernsel/gemm/detail/rule.hpp>
 #include <kernsel/tree/detail/table.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <kernsel/gemm/detail/machine.hpp>
+#include <kernsel/gemm/detail/stream_k.hpp>
 #include <kernsel/gemm/kernel.hpp>
 #include <kernsel/gemm/problem.hpp>
 
@@ -11,24 +12,49 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// Estimates the cycles that GEMM kernels take on one problem, from their tiles alone. The steps
-/// and constants follow Origami.
+/// and constants are those of hipBLASLt 7.2's Origami, whose picks must come out the same.
 class LatencyModel {
  public:
-  /// With `stream_k`, a kernel spreads its work over the CUs by itself, given the workspace.
-  /// Otherwise it runs `split_k` work-groups for each tile.
-  LatencyModel(const GemmProblem& gemm, const Machine& machine, bool stream_k,
-               std::uint64_t workspace)
+  /// `input` is the type of the matrix instruction.
+  LatencyModel(const GemmProblem& gemm, const Machine& machine, DataType input)
       : gemm_(gemm),
         machine_(machine),
-        stream_k_(stream_k),
-        workspace_(static_cast<double>(workspace)),
+        input_(input),
         m_(at_least_one(gemm.m)),
         n_(at_least_one(gemm.n)),
         k_(at_least_one(gemm.k)),
         batch_(at_least_one(gemm.batch)),
         a_bytes_(bytes_of(gemm.a_type)),
         b_bytes_(bytes_of(gemm.b_type)),
-        d_bytes_(bytes_of(gemm.d_type)) {}
+        c_bytes_(bytes_of(gemm.c_type)) {}
+
+  [[nodiscard]] DataType input() const { return input_; }
+  [[nodiscard]] const Machine& machine() const { return machine_; }
+
+  /// What a stream-K kernel has to spread over the CUs, at 4 bytes for each partial sum.
+  [[nodiscard]] StreamKWork work(const GemmKernel& kernel) const {
+    const Tile tile(kernel);
+    return {up(m_, tile.m) * up(n_, tile.n) * batch_, up(k_, tile.k), tile.m * tile.n * 4,
+            tile.occupancy, true};
+  }
+
+  [[nodiscard]] bool is_small_batch_beyond(const GemmKernel& kernel) const {
+    return m_ <= 256 && n_ <= 256 && k_ < 1024 && batch_ > 1 &&
+           (kernel.tile_m < m_ || kernel.tile_n < n_);
+  }
+
+  enum class Streamed : std::uint8_t { neither, a, b };
+
+  /// The large operand of a skinny problem is read once, so it should not displace the small one.
+  [[nodiscard]] Streamed streamed(const GemmKernel& kernel) const {
+    const Tile tile(kernel);
+    if (std::fmod(k_ * a_bytes_, line) != 0 || std::fmod(tile.k * a_bytes_, line) != 0)
+      return Streamed::neither;
+    if (m_ <= 2 * tile.m && !gemm_.trans_b && n_ * b_bytes_ >= 6 * m_ * a_bytes_)
+      return Streamed::b;
+    if (n_ <= 2 * tile.n && gemm_.trans_a && m_ * a_bytes_ >= 6 * n_ * b_bytes_) return Streamed::a;
+    return Streamed::neither;
+  }
 
   /// Whether the kernel is of a sort that ever wins such a problem.
   [[nodiscard]] bool suits(const GemmKernel& kernel) const {
@@ -36,44 +62,47 @@ class LatencyModel {
     if (tile.k * (tile.m * a_bytes_ + tile.n * b_bytes_) > machine_.lds_bytes) return false;
     if (!uses_matrix_unit(kernel) && m_ > 2 && machine_.figures.unit != MatrixUnit::none)
       return false;
-    const bool is_small_batch = m_ <= 256 && n_ <= 256 && k_ < 1024 && batch_ > 1;
-    if (is_small_batch && (tile.m < m_ || tile.n < n_)) return false;
+    if (is_small_batch_beyond(kernel)) return false;
     if (batch_ > 1) return true;
-
-    // The large operand of a skinny problem is read once, so it should not displace the small one.
-    const bool is_aligned =
-        std::fmod(k_ * a_bytes_, line) == 0 && std::fmod(tile.k * a_bytes_, line) == 0;
-    if (is_aligned && m_ <= 2 * tile.m && !gemm_.trans_b && n_ * b_bytes_ > 5 * m_ * a_bytes_) {
-      return kernel.non_temporal_b != 0;
-    }
-    if (is_aligned && n_ <= 2 * tile.n && gemm_.trans_a && m_ * a_bytes_ > 5 * n_ * b_bytes_) {
-      return kernel.non_temporal_a != 0;
-    }
-    return kernel.non_temporal_a == 0 && kernel.non_temporal_b == 0;
+    const Streamed operand = streamed(kernel);
+    if (operand == Streamed::neither)
+      return kernel.non_temporal_a == 0 && kernel.non_temporal_b == 0;
+    return (operand == Streamed::a ? kernel.non_temporal_a : kernel.non_temporal_b) != 0;
   }
 
-  [[nodiscard]] double cycles(const GemmKernel& kernel) const {
+  /// For a launch of so many work-groups.
+  [[nodiscard]] double cycles(const GemmKernel& kernel, double groups) const {
     const Tile tile(kernel);
-    const Grid grid = grid_of(kernel, tile);
+    Grid grid{up(m_, tile.m), up(n_, tile.n), std::min(groups, machine_.cus), 0};
+    const double tiles = grid.m * grid.n * batch_;
+    grid.split = up(groups, tiles);
     const double compute = compute_cycles(kernel, tile);
     const double memory = memory_cycles(tile, grid);
 
-    const double padding =
-        grid.m * tile.m / m_ * (grid.n * tile.n / n_) * (grid.steps * tile.k / k_);
+    const double covered = grid.m * tile.m * (grid.n * tile.n) * (up(k_, tile.k) * tile.k);
+    const double padding = 1 / (m_ * n_ * k_ / covered);
     const double steps = std::max(up(up(k_, grid.split), tile.k) - 1, 1.0);
     const double overlap =
-        std::pow(0.95, std::min(tile.occupancy, up(grid.tiles * grid.split, machine_.cus)));
-    const double store = whole_lines(tile.m, d_bytes_) * tile.n * d_bytes_ /
-                         (machine_.dram_rate * machine_.saturation(grid.active));
+        std::pow(0.95, std::min(tile.occupancy, up(tiles * grid.split, machine_.cus)));
+    const double tile_bytes = whole_lines(tile.m) * tile.n * c_bytes_;
+    const double store_rate = machine_.dram_rate * machine_.saturation(grid.active);
 
-    const double prologue = 1.5 * memory * padding * overlap;
-    double epilogue = (std::floor(grid.active / grid.split) * store + compute * padding) * overlap +
-                      50000 * std::fmod(k_, tile.k) / k_;
+    const double prologue = 1.5 * memory * overlap * padding;
+    double epilogue =
+        (std::floor(grid.active / grid.split) * tile_bytes / store_rate + compute * padding) *
+        overlap;
     if (grid.split > 1) {
-      epilogue += grid.m * grid.n * grid.split * store + tile.m * tile.n * grid.split / 64 + 10000;
+      epilogue += grid.m * grid.n * grid.split * tile_bytes / store_rate +
+                  std::floor(tile.m * tile.n * grid.split / 64) + 10000;
     }
-    const double loop = steps * (std::max(compute, memory) * padding + 500);
-    return grid.rounds * (loop + prologue + 2 * epilogue + 1);
+    epilogue += std::fmod(k_, tile.k) / k_ * 50000;
+    const double step = std::max(compute, memory) * padding + conversion_cycles(kernel, tile);
+    return (step * steps + prologue + epilogue * 2 + 1 + 500 * steps) *
+           up(std::max(groups, tiles), machine_.cus);
+  }
+
+  static bool uses_matrix_unit(const GemmKernel& kernel) {
+    return kernel.instruction_m != 0 && kernel.instruction_n != 0 && kernel.instruction_k != 0;
   }
 
  private:
@@ -88,103 +117,86 @@ class LatencyModel {
     double m, n, k, occupancy;
   };
   struct Grid {
-    double m, n, tiles, steps;
-    double active = 0;  // CUs
-    double split = 0;
-    double rounds = 0;
+    double m, n;
+    double active;  // CUs
+    double split;
   };
   /// Tiles that run at the same time, and so share operands.
   struct Block {
     double m, n;
 
     [[nodiscard]] double hit_rate(const Tile& tile) const {
-      return 1 - (m * tile.m + n * tile.n) / (m * n * (tile.m + tile.n));
+      const double reads = m * n * (tile.m + tile.n);
+      return (reads - (m * tile.m + n * tile.n)) / reads;
     }
   };
 
   static double at_least_one(std::int64_t size) { return std::max(static_cast<double>(size), 1.0); }
   static double bytes_of(DataType type) { return std::max(bits_of(type), 1U) / 8.0; }
   static double up(double size, double part) { return std::ceil(size / part); }
-  static double whole_lines(double elements, double bytes) {
-    return up(elements * bytes, line) * line / bytes;
-  }
-  static bool uses_matrix_unit(const GemmKernel& kernel) {
-    return kernel.instruction_m != 0 && kernel.instruction_n != 0 && kernel.instruction_k != 0;
-  }
-
-  [[nodiscard]] double stream_k_groups(const Tile& tile, const Grid& grid) const {
-    const double cus = machine_.cus;
-    if (grid.tiles < cus) {
-      if (grid.steps >= 64 && grid.tiles <= cus / 4) {
-        return grid.tiles * std::floor(std::min(cus / grid.tiles, grid.steps / 8));
-      }
-      for (const double split : {16, 12, 8, 6, 4, 3, 2}) {
-        if (grid.tiles * split <= cus && grid.steps / split >= 8) return grid.tiles * split;
-      }
-    } else if (grid.tiles > cus) {
-      const double slots = cus * tile.occupancy;
-      const double whole = std::max(1.0, std::floor(grid.tiles / slots));
-      for (const double part : {0.0, 1.0 / 2, 1.0 / 8, 1.0 / 5, 1.0 / 4, 1.0 / 3}) {
-        const double groups = std::round(grid.tiles / (whole + part));
-        if (groups <= slots) return groups;
-      }
-    }
-    return grid.tiles;
-  }
-
-  [[nodiscard]] Grid grid_of(const GemmKernel& kernel, const Tile& tile) const {
-    constexpr double partial_bytes = 4;
-    Grid grid{up(m_, tile.m), up(n_, tile.n), 0, up(k_, tile.k)};
-    grid.tiles = grid.m * grid.n * batch_;
-    double groups = grid.tiles * std::max(kernel.split_k, 1U);
-    if (stream_k_) {
-      groups = stream_k_groups(tile, grid);
-      const bool shares_tiles = std::fmod(grid.tiles, groups) != 0;
-      if (shares_tiles && groups * tile.m * tile.n * partial_bytes > workspace_)
-        groups = grid.tiles;
-    }
-    grid.active = std::min(groups, machine_.cus);
-    grid.split = up(groups, grid.tiles);
-    grid.rounds = up(std::max(groups, grid.tiles), machine_.cus);
-    return grid;
+  [[nodiscard]] double whole_lines(double elements) const {
+    return up(elements * a_bytes_, line) * line / a_bytes_;
   }
 
   /// For one step along k.
   [[nodiscard]] double compute_cycles(const GemmKernel& kernel, const Tile& tile) const {
-    const DataType input = gemm_.input_a_type;
-    if (!uses_matrix_unit(kernel) && machine_.figures.unit == MatrixUnit::none) {
-      // A CU's 64 lanes each multiply and add one 32-bit word of operands in a cycle.
-      return tile.m * tile.n * tile.k * bytes_of(input) / (64 * 4);
+    if (uses_matrix_unit(kernel)) {
+      return up(tile.m, kernel.instruction_m) * up(tile.n, kernel.instruction_n) *
+             up(tile.k, kernel.instruction_k) *
+             machine_.instruction_cycles(input_, kernel.instruction_m, kernel.instruction_n,
+                                         kernel.instruction_k);
     }
-    const double instructions = uses_matrix_unit(kernel) ? up(tile.m, kernel.instruction_m) *
-                                                               up(tile.n, kernel.instruction_n) *
-                                                               up(tile.k, kernel.instruction_k)
-                                                         : tile.m * tile.n * up(tile.k, 64);
-    return instructions *
-           machine_.instruction_cycles(input, kernel.instruction_m, kernel.instruction_k) /
-           machine_.figures.parallel_instructions;
+    if (machine_.figures.unit != MatrixUnit::none) {
+      return tile.m * tile.n * up(tile.k, 64) * machine_.instruction_cycles(input_, 1, 1, 64);
+    }
+    // A CU's 64 lanes each multiply and add one 32-bit word of operands in a cycle.
+    return tile.m * tile.n * tile.k * bytes_of(input_) / (64 * 4);
+  }
+
+  /// gfx950 multiplies xf32 as three bf16 products, and f32 as one if asked. This is the part of a
+  /// step's conversions that its other instructions do not hide.
+  [[nodiscard]] double conversion_cycles(const GemmKernel& kernel, const Tile& tile) const {
+    const bool is_threefold = input_ == DataType::xf32;
+    const bool converts =
+        is_threefold || (input_ == DataType::bf16 && a_bytes_ == 4 && b_bytes_ == 4);
+    if (!converts || machine_.figures.unit != MatrixUnit::cdna4) return 0;
+    const bool has_instruction = uses_matrix_unit(kernel);
+    const std::uint32_t m = has_instruction ? kernel.instruction_m : 1;
+    const std::uint32_t n = has_instruction ? kernel.instruction_n : 1;
+    const std::uint32_t k = has_instruction ? kernel.instruction_k : 64;
+    const double products =
+        tile.m / 2 / m * (tile.n / 2 / n) * std::floor(tile.k / k) * (is_threefold ? 3 : 1);
+    const double a_reads = tile.m / 2 * tile.k * a_bytes_ / line / m;
+    const double reads = a_reads + tile.n / 2 * tile.k * b_bytes_ / line / n;
+    const double hidden = std::max(products - reads - a_reads, 0.0) / 2 + (reads + a_reads) / 4;
+    return std::max((is_threefold ? 6.5 * a_reads : reads / 2) - hidden, 0.0) *
+           machine_.instruction_cycles(DataType::bf16, m, n, k);
   }
 
   /// Work-groups walk the grid in bands of about the square root of one XCD's CUs.
-  [[nodiscard]] double band() const { return std::ceil(std::sqrt(machine_.cus / machine_.xcds)); }
-
-  [[nodiscard]] Block block_of(double rows, double columns, const Grid& grid) const {
-    if (rows > grid.m) columns += band() * std::floor(rows / grid.m);
-    return {std::clamp(rows, 1.0, grid.m), std::clamp(columns, 1.0, grid.n)};
+  [[nodiscard]] double band() const {
+    return std::max(std::ceil(std::sqrt(std::floor(machine_.cus / machine_.xcds))), 1.0);
   }
 
-  [[nodiscard]] double bytes_of(const Block& block, const Tile& tile) const {
-    return tile.k * (block.m * tile.m * a_bytes_ + block.n * tile.n * b_bytes_);
+  [[nodiscard]] Block block_of(double rows, const Grid& grid) const {
+    const double columns =
+        std::min(band(), grid.n) + (rows > grid.m ? band() * std::floor(rows / grid.m) : 0);
+    return {std::min(rows, grid.m), std::min(columns, grid.n)};
   }
 
   [[nodiscard]] double l2_hit_rate(const Tile& tile, const Grid& grid) const {
-    const double together = up(std::min(grid.m * grid.n, machine_.cus) / grid.split, machine_.xcds);
-    const double columns = std::min(band(), grid.n);
-    Block block = block_of(up(together, columns), columns, grid);
-    while (bytes_of(block, tile) > machine_.l2_bytes && block.m * block.n > 1) {
+    const auto bytes = [&](const Block& block) {
+      return (block.m * tile.m + block.n * tile.n) * tile.k * a_bytes_;
+    };
+    const double together =
+        up(up(std::min(grid.m * grid.n, machine_.cus), grid.split), machine_.xcds);
+    Block block = block_of(up(together, std::min(band(), grid.n)), grid);
+    while (bytes(block) > machine_.l2_bytes && block.m * block.n > 1) {
       (block.m >= block.n ? block.m : block.n) -= 1;
     }
-    const double rate = std::min(block.hit_rate(tile), Block{grid.m, grid.n}.hit_rate(tile));
+    const Block whole{grid.m, grid.n};
+    const double rate = std::min(
+        block.hit_rate(tile), bytes(whole) > machine_.l2_bytes * 1024 ? 0.1 : whole.hit_rate(tile));
     return rate == 0 ? 0.5 : rate;
   }
 
@@ -192,9 +204,9 @@ class LatencyModel {
   [[nodiscard]] double memory_cycles(const Tile& tile, const Grid& grid) const {
     const bool a = gemm_.trans_a;
     const bool b = gemm_.trans_b;
-    const double rows = !a || b ? whole_lines(tile.m, a_bytes_) : tile.m;
-    const double columns = b ? whole_lines(tile.n, b_bytes_) : tile.n;
-    const double depth = a ? whole_lines(tile.k, a_bytes_) : tile.k;
+    const double rows = !a || b ? whole_lines(tile.m) : tile.m;
+    const double columns = b ? whole_lines(tile.n) : tile.n;
+    const double depth = a ? whole_lines(tile.k) : tile.k;
     const auto with_scales = [](double bytes, std::uint8_t block) {
       return block == 0 ? bytes : bytes + 1.0 / block;
     };
@@ -202,22 +214,22 @@ class LatencyModel {
                           (rows * with_scales(a_bytes_, gemm_.mx_block_a) +
                            columns * with_scales(b_bytes_, gemm_.mx_block_b));
 
-    const Block block = block_of(up(grid.active, band()), std::min(band(), grid.n), grid);
-    const double distinct = bytes_of(block, tile) * batch_;
+    const Block block = block_of(up(grid.active, band()), grid);
+    const double distinct =
+        tile.k * (block.m * tile.m * a_bytes_ + block.n * tile.n * b_bytes_) * batch_;
     const double past_l2 = (1 - l2_hit_rate(tile, grid)) * loaded;
     const double past_last_level = (1 - block.hit_rate(tile)) * past_l2;
     const double share = machine_.saturation(grid.active);
-    return std::max({loaded / (machine_.l2_rate * grid.active / machine_.cus),
+    return std::max({loaded / (machine_.l2_rate * (grid.active / machine_.cus)),
                      std::max(past_l2, distinct) / (machine_.last_level_rate * share),
                      std::max(past_last_level, distinct) / (machine_.dram_rate * share) + 200});
   }
 
   GemmProblem gemm_;
   Machine machine_;
-  bool stream_k_;
-  double workspace_;
+  DataType input_;
   double m_, n_, k_, batch_;
-  double a_bytes_, b_bytes_, d_bytes_;
+  double a_bytes_, b_bytes_, c_bytes_;
 };
 
 }  // namespace detail

@@ -35,7 +35,7 @@ class ProblemText {
   /// The same for any two schemas that differ only in order, roles and labels.
   [[nodiscard]] std::string field_names() const {
     std::string text;
-    for (const std::size_t i : order_) text += fields_[i].name;
+    for (const std::size_t i : order_) text += fields_[i].optional ? "" : fields_[i].name;
     return text;
   }
 
@@ -46,6 +46,7 @@ class ProblemText {
     }
     std::string text;
     for (const std::size_t i : order_) {
+      if (fields_[i].optional && problem.values[i] == 0) continue;
       if (!text.empty()) text += ' ';
       text += fields_[i].name + fields_[i].text(problem.values[i]);
     }
@@ -55,18 +56,22 @@ class ProblemText {
   /// Empty for a problem with other fields, or with a label that this schema lacks.
   [[nodiscard]] std::optional<AnyProblem> problem(std::string_view text) const {
     const std::vector<std::string_view> words = split(text, ' ');
-    if (words.size() != fields_.size()) return std::nullopt;
     AnyProblem problem{std::vector<std::int64_t>(fields_.size())};
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      const Field& field = fields_[order_[i]];
-      if (!starts_with(words[i], field.name)) return std::nullopt;
-      const std::string_view word = words[i].substr(field.name.size());
+    auto next = words.begin();
+    for (const std::size_t i : order_) {
+      const Field& field = fields_[i];
+      if (next == words.end() || !starts_with(*next, field.name)) {
+        if (field.optional) continue;
+        return std::nullopt;
+      }
+      const std::string_view word = next++->substr(field.name.size());
       const auto label = std::find(field.labels.begin(), field.labels.end(), word);
       const std::optional<std::int64_t> value =
           label != field.labels.end() ? label - field.labels.begin() : parse_integer(word);
       if (!value || field.text(*value) != word) return std::nullopt;
-      problem.values[order_[i]] = *value;
+      problem.values[i] = *value;
     }
+    if (next != words.end()) return std::nullopt;
     return problem;
   }
 
@@ -77,12 +82,13 @@ class ProblemText {
 
 inline constexpr std::array<std::string_view, 3> stored_roles{"kind", "size", "extra"};
 
-/// `dtype=kind=f16=f32 rows=size columns=size`
+/// `dtype=kind=f16=f32 rows=size columns=size`. The role of an optional field ends in `?`.
 inline std::string fields_text(const Schema& schema) {
   std::vector<std::string> words;
   for (const Field& field : schema.fields) {
     words.push_back(escaped_word(field.name) + "=");
     words.back() += stored_roles.at(static_cast<std::size_t>(field.role));
+    if (field.optional) words.back() += '?';
     for (const std::string& label : field.labels) words.back() += "=" + escaped_word(label);
   }
   return join(words, " ");
@@ -98,11 +104,14 @@ inline std::optional<Schema> schema_from_text(std::string_view name, std::string
       pieces.push_back(std::move(*decoded));
     }
     if (pieces.size() < 2 || schema.fields.size() == Schema::max_fields) return std::nullopt;
+    const bool optional = ends_with(pieces[1], "?");
+    if (optional) pieces[1].pop_back();
     const auto* const role = std::find(stored_roles.begin(), stored_roles.end(), pieces[1]);
     if (role == stored_roles.end()) return std::nullopt;
     schema.fields.push_back({pieces[0],
                              static_cast<Role>(role - stored_roles.begin()),
-                             {pieces.begin() + 2, pieces.end()}});
+                             {pieces.begin() + 2, pieces.end()},
+                             optional});
   }
   return schema;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include <zlib.h>
 
@@ -44,19 +45,28 @@ inline Result<FileContents> inflated(const std::string& file, std::size_t max_by
               status == Z_BUF_ERROR ? "cut short" : "damaged");
 }
 
-/// The files of a hipBLASLt library. The main part is a master, or stands for a whole folder and
-/// leads to each architecture's master.
+/// The files of a hipBLASLt or rocBLAS library. The main part is a master, or stands for a whole
+/// folder and leads to each architecture's master.
 class DatFolder : public PartSource {
  public:
   /// `master` is a file's name in `folder`, or empty for all of the folder's masters.
-  DatFolder(std::filesystem::path folder, std::string master)
-      : folder_(std::move(folder)), master_(std::move(master)) {}
+  DatFolder(std::filesystem::path folder, std::string master, UnknownFields unknown_fields)
+      : folder_(std::move(folder)), master_(std::move(master)), unknown_fields_(unknown_fields) {}
 
   Result<PartDocument> read(const std::string& name) override {
     if (name.empty() && master_.empty()) return read_folder();
     std::string file = name.empty() ? folder_ / master_ : folder_ / (name + ".dat");
     KERNSEL_ASSIGN(const FileContents read, contents(file, max_dat_bytes));
-    return DatPartReader(file).read(read.bytes, name.substr(0, name.rfind('/') + 1), name.empty());
+    DatPartReader reader(file, vendor_, unknown_fields_);
+    Dialect& dialect = reader.dialect();
+    dialect.unverified = below_unverified_.count(name) != 0;
+    KERNSEL_ASSIGN(PartDocument part,
+                   reader.read(read.bytes, name.substr(0, name.rfind('/') + 1), name.empty()));
+    vendor_ = dialect.vendor();
+    for (const std::string_view below : reader.parts()) {
+      if (dialect.unverified) below_unverified_.emplace(below);
+    }
+    return part;
   }
 
   std::optional<std::string> part_with(std::int64_t index) override {
@@ -106,11 +116,23 @@ class DatFolder : public PartSource {
     return found;
   }
 
-  [[nodiscard]] Result<PartDocument> read_folder() const {
+  /// Only hipBLASLt has a mapping file. Without one, the first sound master shows the vendor.
+  void find_vendor(const std::map<std::string, std::string>& names) {
+    if (exists(folder_ / "TensileLiteLibrary_lazy_Mapping.dat")) vendor_ = GemmVendor::hipblaslt;
+    for (auto master = names.begin(); master != names.end() && vendor_ == GemmVendor::none;
+         ++master) {
+      (void)read(master->second);
+    }
+    if (vendor_ == GemmVendor::none) vendor_ = GemmVendor::hipblaslt;
+  }
+
+  [[nodiscard]] Result<PartDocument> read_folder() {
     PartDocument main{folder_, {}};
     Arena& arena = *main.document.arena;
     std::vector<Value> rows;
-    for (const auto& [architecture, name] : masters()) {
+    const std::map<std::string, std::string> names = masters();
+    find_vendor(names);
+    for (const auto& [architecture, name] : names) {
       rows.push_back(
           arena.map({{"device", stored(DeviceCondition{architecture}, arena)},
                      {"node", arena.map({{"type", "lazy"}, {"part", arena.text(name)}})}}));
@@ -121,9 +143,8 @@ class DatFolder : public PartSource {
     }
     Reader in(main.file, arena);
     const Value hardware = arena.map({{"type", "hardware"}, {"rows", arena.list(rows)}});
-    main.document.value =
-        arena.map({{"solutions", SolutionPacker(in).finish()},
-                   {"root", arena.map({{"type", "hipblaslt"}, {"node", hardware}})}});
+    main.document.value = arena.map({{"solutions", SolutionPacker(in).finish()},
+                                     {"root", vendor_root(vendor_, hardware, arena)}});
     return main;
   }
 
@@ -152,7 +173,8 @@ class DatFolder : public PartSource {
     bytes_left -= read->bytes.size();
     Arena arena;
     Reader in(file, arena);
-    for (const auto& [first, name] : parse_dat(in, read->bytes, arena, [](Value) {}).members()) {
+    for (const auto& [first, name] :
+         DatParser(in, arena, read->bytes).file([](Value) {}).members()) {
       if (const auto index = parse_integer(first)) mapping_->emplace(*index, name.text());
     }
     return in.ok();
@@ -160,18 +182,22 @@ class DatFolder : public PartSource {
 
   std::filesystem::path folder_;
   std::string master_;
+  UnknownFields unknown_fields_;
+  GemmVendor vendor_ = GemmVendor::none;
+  std::set<std::string> below_unverified_;  // Parts whose master has a rule that is in doubt.
   std::optional<std::map<std::int64_t, std::string>> mapping_;
 };
 
-inline StoredLibrary open_dat(const std::string& path) {
+inline StoredLibrary open_dat(const std::string& path, UnknownFields unknown_fields) {
   const std::filesystem::path given(path);
   std::error_code ignored;
   const bool is_folder = std::filesystem::is_directory(given, ignored);
   // Parts are read later, perhaps after the working directory has changed.
   const std::filesystem::path absolute = std::filesystem::absolute(given, ignored);
   return {{path, schema_of<GemmProblem>(), false, ""},
-          is_folder ? std::make_unique<DatFolder>(absolute, "")
-                    : std::make_unique<DatFolder>(absolute.parent_path(), given.filename())};
+          is_folder ? std::make_unique<DatFolder>(absolute, "", unknown_fields)
+                    : std::make_unique<DatFolder>(absolute.parent_path(), given.filename(),
+                                                  unknown_fields)};
 }
 
 }  // namespace detail

@@ -1,197 +1,182 @@
 #pragma once
 
-#include <msgpack/null_visitor.hpp>
-#include <msgpack/unpack.hpp>
-
-#include <kernsel/core/detail/function_ref.hpp>
-#include <kernsel/gemm/detail/grid_table.hpp>
+#include <kernsel/core/detail/reader.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// Builds Values from the MessagePack of a `.dat` file. Nearly all of a file is solutions and grid
-/// entries, so these are taken one at a time and not kept as Values:
-///
-/// - each item of the top-level `solutions` goes to a callback, and that list is left empty;
-/// - the items of a `table` that are just a `key` of four sizes and an `index` become one array of
-///   GridEntry, which is the list's first item.
-class DatVisitor : public msgpack::null_visitor {
+/// Reads MessagePack a piece at a time. A `.dat` file is nearly all records that repeat the same
+/// bytes, and stepping over those is several times faster than any parser that visits each value.
+class Unpacker {
  public:
   static constexpr std::size_t max_values = 4'000'000;
 
-  DatVisitor(Reader& in, Arena& arena, std::size_t bytes, FunctionRef<void(Value)> take_solution)
-      : in_(in), arena_(arena), bytes_(bytes), take_solution_(take_solution) {}
+  /// Values point into `bytes` and `arena`. Errors go to `in`, and give null values from then on.
+  Unpacker(Reader& in, Arena& arena, std::string_view bytes)
+      : in_(in), arena_(arena), start_(bytes.data()), at_(start_), end_(start_ + bytes.size()) {}
 
-  [[nodiscard]] Value result() const { return last_; }
-  /// Claims the values that were parsed after the first `earlier`. Many at once need fresh pages.
-  void claim_values(std::size_t earlier) {
+  [[nodiscard]] bool at_end() const { return at_ == end_; }
+  [[nodiscard]] std::string_view rest() const {
+    return {at_, static_cast<std::size_t>(end_ - at_)};
+  }
+  void step(std::size_t bytes) { at_ += bytes; }
+
+  /// The bytes of a map or list that `value` gave.
+  static std::string_view bytes_of(const Value& container) {
+    const void* items = container.is_map() ? static_cast<const void*>(container.members().data())
+                                           : container.items().data();
+    return items == nullptr ? std::string_view() : static_cast<const std::string_view*>(items)[-1];
+  }
+
+  /// If a map or list of this type is next, steps into it and gives its count.
+  std::optional<std::size_t> open(ValueType type) {
+    if (at_end()) return std::nullopt;
+    const auto tag = static_cast<unsigned char>(*at_);
+    const unsigned short_form = type == ValueType::map ? 0x80 : 0x90;
+    const unsigned long_form = type == ValueType::map ? 0xDE : 0xDC;
+    if ((tag & 0xF0U) != short_form && (tag & 0xFEU) != long_form) return std::nullopt;
+    ++at_;
+    const std::size_t count = tag < 0xA0 ? tag & 0x0FU : number(2U << (tag & 1U));
+    values_ += count + 1;
+    return count > rest().size() || values_ > max_values ? refuse(count) : count;
+  }
+
+  /// An integer gives its digits, since the mapping file has integers for keys.
+  [[gnu::always_inline]] std::string_view key(std::size_t depth) {
+    const Value key = value(depth);
+    return key.is_text() ? key.text() : digits_of(key);
+  }
+
+  /// A map or list with the very bytes of `twin`, an earlier value, is not read again.
+  [[gnu::always_inline]] Value value(std::size_t depth, const Value& twin = {}) {
+    if (!at_end()) {
+      const auto tag = static_cast<unsigned char>(*at_);
+      if (tag < 0x80) return ++at_, tag;
+      if ((tag & 0xE0U) == 0xA0) return ++at_, take(tag & 0x1FU);
+    }
+    return other_value(depth, twin);
+  }
+
+  /// For a value that is used at once: `forget` frees all that was read since `mark`.
+  struct Mark {
+    Arena::Mark memory;
+    std::size_t values;
+  };
+  [[nodiscard]] Mark mark() const { return {arena_.mark(), values_}; }
+  void forget(const Mark& mark) {
+    claim_values(mark.values);
+    arena_.rewind(mark.memory);
+    values_ = mark.values;
+  }
+
+  /// Claims the values that were read after the first `earlier`. Many at once need fresh pages.
+  void claim_values(std::size_t earlier = 0) {
     const std::size_t count = values_ - earlier;
     in_.claim(count, count < 4096 ? 12 : 32);
   }
 
-  bool visit_nil() { return last_ = {}, true; }
-  bool visit_boolean(bool value) { return last_ = value, true; }
-  bool visit_positive_integer(std::uint64_t value) { return last_ = value, true; }
-  bool visit_negative_integer(std::int64_t value) { return last_ = value, true; }
-  bool visit_float32(float value) { return last_ = value, true; }
-  bool visit_float64(double value) { return last_ = value, true; }
-  bool visit_ext(const char* /*data*/, std::uint32_t /*size*/) { return visit_nil(); }
-  bool visit_str(const char* data, std::uint32_t size) {
-    return last_ = std::string_view(data, size), true;
-  }
-  bool visit_bin(const char* data, std::uint32_t size) {
-    return last_ = Value(ValueType::u8_array, data, size), true;
-  }
-
-  bool start_map(std::uint32_t count) {
-    if (!open(count, Mode::plain)) return false;
-    top_->members = arena_.allocate<Member>(count);
-    return true;
-  }
-  // A key may itself be a list, which then looks for the key that it is under.
-  bool start_map_key() { return top_->members[top_->size].key = {}, true; }
-  bool end_map_key() {
-    return top_->members[top_->size].key = last_.is_text() ? last_.text() : digits_of_key(), true;
-  }
-  bool end_map_value() { return top_->members[top_->size++].value = last_, true; }
-  bool end_map() {
-    last_ = {ValueType::map, top_->members, top_->size};
-    return --top_, true;
-  }
-
-  bool start_array(std::uint32_t count) {
-    const std::string_view key = top_->members != nullptr ? top_->members[top_->size].key : "";
-    Mode mode = key == "table" && !in_table_ ? Mode::table : Mode::plain;
-    if (key == "solutions" && top_ == &frames_[1]) mode = Mode::solutions;
-    if (!open(count, mode)) return false;
-    if (mode == Mode::plain) top_->items = arena_.allocate<Value>(count);
-    if (mode == Mode::table) {
-      entries_ = arena_.allocate<GridEntry>(count);
-      entry_count_ = 0;
-      other_entries_.assign(1, Value());
-      in_table_ = true;
-    }
-    if (mode != Mode::plain) start_item();
-    return true;
-  }
-  bool end_array_item() {
-    if (top_->mode == Mode::plain) return top_->items[top_->size++] = last_, true;
-    if (top_->mode == Mode::solutions) {
-      claim_values(top_->values);
-      take_solution_(last_);
-    }
-    if (top_->mode == Mode::table && !take_grid_entry()) {
-      other_entries_.push_back(last_);
-      start_item();
-    }
-    arena_.rewind(top_->mark);
-    values_ = top_->values;
-    return in_.ok();
-  }
-  bool end_array() {
-    last_ = {ValueType::list, top_->items, top_->size};
-    if (top_->mode == Mode::table) {
-      other_entries_[0] = {ValueType::u32_array, entries_, entry_count_ * sizeof(GridEntry) / 4};
-      last_ = arena_.list(other_entries_);
-      in_table_ = false;
-    }
-    return --top_, true;
-  }
-
-  void parse_error(std::size_t /*parsed*/, std::size_t offset) {
-    in_.reject("is not valid MessagePack at byte {}", offset);
-  }
-  void insufficient_bytes(std::size_t /*parsed*/, std::size_t /*offset*/) {
-    in_.reject("is cut short");
-  }
+  [[gnu::noinline]] Value stop() { return at_ = end_, Value(); }
 
  private:
-  enum class Mode : std::uint8_t { plain, solutions, table };
+  /// Each level compares the bytes again, so a deep twin would cost more than it saves.
+  static constexpr std::size_t deepest_twin = 5;
 
-  struct Frame {
-    Value* items;
-    Member* members;
-    std::size_t size;
-    Mode mode;
-    Arena::Mark mark;
-    std::size_t values;
-  };
-
-  bool open(std::size_t count, Mode mode) {
-    values_ += count + 1;
-    if (top_ == &frames_.back() || count > bytes_ || values_ > max_values) return refuse(count);
-    ++top_;
-    top_->items = nullptr;
-    top_->members = nullptr;
-    top_->size = 0;
-    top_->mode = mode;
-    return true;
+  [[gnu::always_inline]] std::string_view take(std::size_t count) {
+    if (count > rest().size()) return cut_short(), "";
+    return {std::exchange(at_, at_ + count), count};
   }
 
-  void start_item() {
-    top_->mark = arena_.mark();
-    top_->values = values_;
+  std::uint64_t number(std::size_t bytes) {
+    std::uint64_t result = 0;
+    for (const char byte : take(bytes)) result = result << 8U | static_cast<unsigned char>(byte);
+    return result;
   }
 
-  [[gnu::noinline]] bool refuse(std::size_t count) {
-    if (top_ == &frames_.back()) in_.reject("nests more than {} deep", Value::max_depth);
-    if (count > bytes_)
-      in_.reject("claims {} items in {} bytes: it is cut short or damaged", count, bytes_);
+  template <class Real, class Bits>
+  Real real() {
+    const auto bits = static_cast<Bits>(number(sizeof(Bits)));
+    Real result = 0;
+    std::memcpy(&result, &bits, sizeof result);
+    return result;
+  }
+
+  Value other_value(std::size_t depth, const Value& twin) {
+    if (at_end()) return cut_short();
+    const auto tag = static_cast<unsigned char>(*at_);
+    if (tag < 0xA0 || (tag >= 0xDC && tag <= 0xDF))
+      return container(tag < 0x90 || tag >= 0xDE, depth, twin);
+    ++at_;
+    if (tag >= 0xE0) return static_cast<std::int8_t>(tag);
+    if (tag == 0xC2 || tag == 0xC3) return tag == 0xC3;
+    if (tag >= 0xCC && tag <= 0xCF) return number(1U << (tag - 0xCCU));
+    if (tag >= 0xD9) return take(number(1U << (tag - 0xD9U)));
+    if (tag >= 0xD0 && tag <= 0xD3) {
+      const unsigned bits = 8U << (tag - 0xD0U);
+      const std::uint64_t sign = std::uint64_t{1} << (bits - 1);
+      return (number(bits / 8) ^ sign) - sign;
+    }
+    if (tag == 0xCA) return real<float, std::uint32_t>();
+    if (tag == 0xCB) return real<double, std::uint64_t>();
+    if (tag >= 0xC4 && tag <= 0xC6) {
+      const std::string_view binary = take(number(1U << (tag - 0xC4U)));
+      return {ValueType::u8_array, binary.data(), binary.size()};
+    }
+    if (tag == 0xC0) return {};
+    in_.reject("has MessagePack of an unknown type at byte {}", at_ - 1 - start_);
+    return stop();
+  }
+
+  Value container(bool is_map, std::size_t depth, const Value& twin) {
+    const char* const begin = at_;
+    const std::string_view known = depth <= deepest_twin ? bytes_of(twin) : std::string_view();
+    if (!known.empty() && starts_with(rest(), known)) return step(known.size()), twin;
+    if (depth >= Value::max_depth) {
+      in_.reject("nests more than {} deep", Value::max_depth);
+      return stop();
+    }
+    const ValueType type = is_map ? ValueType::map : ValueType::list;
+    const std::size_t count = *open(type);
+    // Its bytes lie just before its items.
+    auto* const bytes = reinterpret_cast<std::string_view*>(arena_.allocate<char>(
+        sizeof(std::string_view) + count * (is_map ? sizeof(Member) : sizeof(Value))));
+    const Value none{};
+    std::size_t i = 0;
+    for (auto* members = reinterpret_cast<Member*>(bytes + 1); is_map && i < count && in_.ok();
+         ++i) {
+      members[i].key = key(depth + 1);
+      members[i].value =
+          value(depth + 1, i < twin.members().size() ? twin.members()[i].value : none);
+    }
+    for (auto* items = reinterpret_cast<Value*>(bytes + 1); !is_map && i < count && in_.ok(); ++i) {
+      items[i] = value(depth + 1, i < twin.items().size() ? twin.items()[i] : none);
+    }
+    *bytes = {begin, static_cast<std::size_t>(at_ - begin)};
+    return {type, bytes + 1, i};
+  }
+
+  [[gnu::noinline]] std::string_view digits_of(const Value& key) {
+    return key.is_integer() ? arena_.text(std::to_string(key.integer())) : "";
+  }
+
+  [[gnu::noinline]] Value cut_short() {
+    in_.reject("is cut short");
+    return stop();
+  }
+
+  [[gnu::noinline]] std::size_t refuse(std::size_t count) {
+    if (count > rest().size())
+      in_.reject("claims {} items in {} bytes: it is cut short or damaged", count, end_ - start_);
     in_.reject("holds more than the limit of {} values", max_values);
-    return false;
-  }
-
-  /// The mapping file has integers for keys.
-  [[gnu::noinline]] std::string_view digits_of_key() {
-    return last_.is_integer() ? arena_.text(std::to_string(last_.integer())) : "";
-  }
-
-  bool take_grid_entry() {
-    const Span<Value> key = last_["key"].items();
-    if (last_.size() != 2 || key.size() != 4) return false;
-    bool fits = true;
-    const auto narrow = [&](const Value& value) {
-      const auto narrowed = static_cast<std::uint32_t>(value.integer());
-      fits = fits && value.is_integer() && narrowed == value.integer();
-      return narrowed;
-    };
-    entries_[entry_count_] = {{narrow(key[0]), narrow(key[1]), narrow(key[2]), narrow(key[3])},
-                              narrow(last_["index"])};
-    entry_count_ += fits ? 1 : 0;
-    return fits;
+    return stop(), 0;
   }
 
   Reader& in_;
   Arena& arena_;
-  std::size_t bytes_;
-  FunctionRef<void(Value)> take_solution_;
-  Value last_;
-  std::array<Frame, Value::max_depth + 1> frames_{};
-  Frame* top_ = frames_.data();
+  const char* start_;
+  const char* at_;
+  const char* end_;
   std::size_t values_ = 0;
-  bool in_table_ = false;
-  GridEntry* entries_ = nullptr;
-  std::size_t entry_count_ = 0;
-  std::vector<Value> other_entries_;
 };
-
-/// The parser calls the visitor several times for each value, so all of it is inlined here.
-[[gnu::flatten, gnu::noinline]] inline bool visit_all(std::string_view bytes, DatVisitor& visitor) {
-  std::size_t end = 0;
-  return msgpack::parse(bytes.data(), bytes.size(), end, visitor) && end == bytes.size();
-}
-
-/// The value points into `bytes` and `arena`. Null after an error.
-inline Value parse_dat(Reader& in, std::string_view bytes, Arena& arena,
-                       FunctionRef<void(Value)> take_solution) {
-  if (bytes.empty()) in.reject("is empty");
-  DatVisitor visitor(in, arena, bytes.size(), take_solution);
-  if (!in.ok() || !visit_all(bytes, visitor) || !visitor.result().is_map()) {
-    in.reject("is not a hipBLASLt library, which is one MessagePack map");
-  }
-  visitor.claim_values(0);
-  return in.ok() ? visitor.result() : Value();
-}
 
 }  // namespace detail
 KERNSEL_DETAIL_END_NAMESPACE

@@ -1,77 +1,87 @@
 #pragma once
 
-#include <kernsel/gemm/detail/grid_table.hpp>
 #include <kernsel/model/detail/network.hpp>
-#include <kernsel/tensile/detail/device_predicate.hpp>
-#include <kernsel/tensile/detail/problem_predicate.hpp>
-#include <kernsel/tensile/detail/table_order.hpp>
+#include <kernsel/tensile/detail/solution_reader.hpp>
+#include <kernsel/tensile/detail/table_reader.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// Rewrites TensileLite's nodes as the stored form of ours, in the reader's arena.
+/// Rewrites Tensile's nodes as the stored form of ours, in the reader's arena.
 class DatNodes {
  public:
-  /// `outputs` has each solution's `libraryLogicIndex`. `folder` goes in front of part names.
-  DatNodes(Reader& in, const std::map<std::int64_t, std::int64_t>& outputs, std::string folder)
-      : in_(in), arena_(in.arena()), outputs_(outputs), folder_(std::move(folder)) {}
+  /// `folder` goes in front of part names, and those are added to `parts`.
+  DatNodes(Dialect& dialect, const DatSolutions& solutions, std::string folder,
+           std::vector<std::string_view>& parts)
+      : dialect_(dialect),
+        in_(dialect.in()),
+        arena_(in_.arena()),
+        solutions_(solutions),
+        folder_(std::move(folder)),
+        parts_(parts),
+        is_fnuz_(solutions.has_fnuz) {}
 
   Value node(Value map, std::string_view key) {
     const Value source = in_.map(map, key);
     const Reader::Place place(in_, key);
     const std::string_view type = in_.text(source, "type");
     if (!in_.claim(1, Reader::node_cost)) return {};
-    if (type == "Hardware" || type == "Problem") return rows(source, type == "Hardware");
+    if (type == "Hardware") return rows(source, "hardware", &DatNodes::hardware_row);
+    if (type == "Problem") return rows(source, "problem_rows", &DatNodes::problem_row);
     if (type == "ProblemMap") return problem_map(source);
-    if (type == "Placeholder") return placeholder(in_.name(in_.text(source, "value")));
-    if (type == "Matching") return matching(source);
-    if (type == "MLPClassification") return mlp(source);
-    if (type == "FreeSize") return pool("pool", source);
-    if (type == "Prediction") {
-      // hipBLASLt ranks every kernel of this node as if it were stream-K.
-      return arena_.map({{"type", "analytical"},
-                         {"stream_k", true},
-                         {"solutions", arena_.array<std::int64_t>(indices(source))}});
-    }
-    if (type == "Single") {
-      return arena_.map(
-          {{"type", "single"}, {"solution", in_.number<std::int64_t>(source, "index")}});
+    if (type == "Placeholder") return placeholder(source);
+    if (type == "Matching") return DatTable(dialect_).matching(source);
+    if (type == "Single")
+      return arena_.map({{"type", "single"}, {"solution", single_index(dialect_, source)}});
+    if (type == "MLPClassification" || type == "FreeSize" || type == "Prediction") {
+      dialect_.expect(GemmVendor::hipblaslt, "its type");
+      return type == "MLPClassification" ? mlp(source) : pool(source, type == "Prediction");
     }
     in_.reject("unknown node type '{}'", type);
     return {};
   }
 
  private:
-  struct Entry {
-    std::vector<std::int64_t> key;
-    double speed;
-    std::int64_t solution;
-  };
-
-  Value rows(Value source, bool by_device) {
+  Value rows(Value source, std::string_view type, Value (DatNodes::*translate)(Value)) {
+    dialect_.known_fields(source, {"type", "rows"});
     std::vector<Value> result;
+    std::size_t position = 0;
     for (const Value& row : in_.list(source, "rows", Reader::node_cost)) {
+      const Reader::Place place(in_, "rows", position++);
+      dialect_.known_fields(row, {"predicate", "library"});
       if (!in_.ok()) break;
-      const Reader::Place place(in_, "rows", result.size());
-      if (by_device) {
-        result.push_back(arena_.map({{"device", device_condition_of(in_, row, "predicate", arena_)},
-                                     {"node", node(row, "library")}}));
-        continue;
-      }
-      const Value predicate = in_.map(row, "predicate");
-      ConditionWriter condition(in_, arena_);
-      {
-        const Reader::Place predicate_place(in_, "predicate");
-        condition.add(predicate);
-      }
-      const std::string_view label = predicate["type"].text();
-      result.push_back(
-          arena_.map({{"when", condition.finish()},
-                      {"opt_in", label == "ExperimentalStreamK" ? Value(true) : Value()},
-                      {"node", with_origin(node(row, "library"), label)}}));
+      if (const Value translated = (this->*translate)(row); !translated.is_null())
+        result.push_back(translated);
     }
-    return arena_.map(
-        {{"type", by_device ? "hardware" : "problem_rows"}, {"rows", arena_.list(result)}});
+    return arena_.map({{"type", type}, {"rows", arena_.list(result)}});
+  }
+
+  Value hardware_row(Value row) {
+    const DevicePredicate device(dialect_, row, "predicate");
+    const bool was_fnuz = std::exchange(is_fnuz_, is_fnuz_ || device.has_fnuz());
+    Value child = node(row, "library");
+    is_fnuz_ = was_fnuz;
+    if (device.is_apu)
+      child = arena_.map({{"type", "apu"}, {"is", *device.is_apu}, {"node", child}});
+    return arena_.map({{"device", stored(device.condition, arena_)}, {"node", child}});
+  }
+
+  Value problem_row(Value row) {
+    const Value predicate = in_.map(row, "predicate");
+    ConditionWriter condition(dialect_, arena_, is_fnuz_);
+    {
+      const Reader::Place place(in_, "predicate");
+      condition.add(predicate);
+    }
+    const std::string_view label = predicate["type"].text();
+    const bool is_opt_in =
+        label == "ExperimentalStreamK" ||
+        (dialect_.is_rocblas() && (label == "CUEfficiency" || starts_with(label, "Fp16AltImpl")));
+    // No call reaches these rows, whose nodes follow rules of their own.
+    if (label == "ExperimentalDTree" || label == "ExperimentalGrid") return {};
+    return arena_.map({{"when", condition.finish()},
+                       {"opt_in", is_opt_in ? Value(true) : Value()},
+                       {"node", with_origin(node(row, "library"), label)}});
   }
 
   /// A table knows its own origin; a single solution has only its row's label to go by.
@@ -86,6 +96,8 @@ class DatNodes {
   }
 
   Value problem_map(Value source) {
+    dialect_.known_fields(source, {"type", "property", "map"});
+    dialect_.known_fields(in_.map(source, "property"), {"type"});
     const std::string_view property = in_.map(source, "property")["type"].text();
     if (property != "OperationIdentifier") in_.reject("unknown property '{}'", property);
     const Value children = in_.map(source, "map");
@@ -93,168 +105,57 @@ class DatNodes {
     std::vector<Value> branches;
     std::vector<std::string_view> seen;
     for (const Member& child : children.members()) {
-      const auto transposes = transposes_of(child.key);
-      if (!transposes) continue;
+      const auto operation = operation_of(dialect_, child.key);
+      if (!in_.ok()) break;
+      if (!operation) continue;
       if (std::count(seen.begin(), seen.end(), child.key) != 0) {
         in_.reject("'{}' occurs twice", child.key);
         return {};
       }
       seen.push_back(child.key);
       branches.push_back(
-          arena_.map({{"key", arena_.list(*transposes)}, {"node", node(children, child.key)}}));
+          arena_.map({{"key", arena_.list(*operation)}, {"node", node(children, child.key)}}));
     }
     return arena_.map({{"type", "problem_map"},
-                       {"fields", arena_.list({"trans_a", "trans_b"})},
+                       {"fields", arena_.texts(operation_fields)},
                        {"branches", arena_.list(branches)}});
   }
 
-  Value placeholder(std::string_view name) {
+  Value placeholder(Value source) {
+    dialect_.known_fields(source, {"type", "value"});
+    const std::string_view name = in_.name(in_.text(source, "value"));
     if (name.empty() ||
         name.find_first_of(std::string_view("/\\\0", 3)) != std::string_view::npos) {
       in_.reject("the part name '{}' is not the name of a file in the library's folder", name);
     }
-    return arena_.map({{"type", "lazy"}, {"part", arena_.text(folder_ + std::string(name))}});
+    return arena_.map({{"type", "lazy"},
+                       {"part", parts_.emplace_back(arena_.text(folder_ + std::string(name)))}});
   }
 
-  /// The items of `table`, less the grid entries that DatVisitor puts first.
-  Span<Value> table_items(Value source) {
-    const Span<Value> items = in_.list(source, "table");
-    return items.empty() ? items : items.subspan(1, items.size() - 1);
-  }
-
-  /// Each once, ascending.
+  /// In the table's order.
   std::vector<std::int64_t> indices(Value source) {
+    if (source["table"].at(0).size() != 0)
+      in_.reject("'table' has keys, where this node takes only indices");
     std::vector<std::int64_t> result;
-    for (const Value& item : table_items(source)) {
+    for (const Value& item : table_items(in_, source)) {
+      if (item.is_map()) dialect_.known_fields(item, {"index"});
       result.push_back(in_.as<std::int64_t>(item.is_map() ? item["index"] : item, "table"));
     }
-    std::sort(result.begin(), result.end());
-    result.erase(std::unique(result.begin(), result.end()), result.end());
     return result;
   }
 
-  Value pool(std::string_view type, Value source) {
-    return arena_.map({{"type", type}, {"solutions", arena_.array<std::int64_t>(indices(source))}});
-  }
-
-  std::vector<std::string_view> size_names(Span<Value> properties, std::string_view key) {
-    static constexpr std::array<std::string_view, 4> theirs{"FreeSizeA", "FreeSizeB", "BatchSize",
-                                                            "BoundSize"};
-    std::vector<std::string_view> names;
-    for (const Value& property : properties) {
-      names.push_back(grid_sizes()[in_.choice(property["type"], key, theirs)]);
-    }
-    return names;
-  }
-
-  static std::vector<std::string_view> grid_sizes() { return {"m", "n", "batch", "k"}; }
-
-  std::vector<Entry> other_entries(Value source, std::size_t width) {
-    std::vector<Entry> entries;
-    for (const Value& item : source["table"].is_null() ? Span<Value>() : table_items(source)) {
-      const Reader::Place place(in_, "table");
-      const Value holder = item["value"]["type"].text() == "Single" ? item["value"] : item;
-      Entry entry{
-          {}, in_.number<double>(item, "speed", 0), in_.number<std::int64_t>(holder, "index")};
-      for (const Value& size : in_.list(item, "key"))
-        entry.key.push_back(in_.as<std::int64_t>(size, "key"));
-      if (entry.key.size() != width)
-        in_.reject("a 'key' has {} sizes for {} properties", entry.key.size(), width);
-      if (!in_.ok()) break;
-      entries.push_back(std::move(entry));
-    }
-    return entries;
-  }
-
-  Value matching(Value source) {
-    std::vector<std::string_view> fields = size_names(in_.list(source, "properties"), "properties");
-    const std::string_view distance = in_.text(source, "distance");
-    std::vector<Entry> entries = other_entries(source, fields.size());
-    const std::string_view records =
-        (source["table"].is_null() ? in_.required(source, "table_bin") : source["table"].at(0))
-            .bytes();
-    if (records.size() % sizeof(GridEntry) != 0 || (!records.empty() && fields.size() != 4)) {
-      in_.reject("the table's keys do not fit its {} properties", fields.size());
-    }
-    const bool is_grid = distance == "GridBased" || distance == "MeshBased";
-    const bool stays_packed = is_grid && entries.empty();
-    if (!in_.claim(entries.size() + records.size() / sizeof(GridEntry), stays_packed ? 16 : 1024))
-      return {};
-    Span<GridEntry> grid(reinterpret_cast<const GridEntry*>(records.data()),
-                         records.size() / sizeof(GridEntry));
-    const std::less<> is_below;
-    // A table of our own making that is in order, as nearly all are, is used where it lies.
-    std::vector<GridEntry> copy;
-    if (source["table"].is_null() || !is_strictly_sorted(grid.begin(), grid.end(), is_below)) {
-      if (!in_.claim(grid.size(), 128)) return {};
-      copy.resize(records.size() / sizeof(GridEntry));
-      records.copy(reinterpret_cast<char*>(copy.data()), records.size());
-      grid = copy;
-    }
-    if (is_grid && fields != grid_sizes())
-      in_.reject("a grid's 'properties' must be m, n, batch and k");
-    if (stays_packed) {
-      sort_as_hipblaslt(copy.data(), copy.data() + copy.size(), is_below);
-      return grid_node(grid);
-    }
-
-    for (const GridEntry& entry : grid)
-      entries.push_back({{entry.key.begin(), entry.key.end()}, 0, entry.solution});
-    sort_as_hipblaslt(entries.data(), entries.data() + entries.size(),
-                      [](const Entry& a, const Entry& b) {
-                        return a.key != b.key ? a.key < b.key : a.speed > b.speed;
-                      });
-    if (!in_.ok()) return {};
-    return is_grid ? grid_node(as_grid(entries)) : table_node(distance, fields, entries);
-  }
-
-  std::vector<GridEntry> as_grid(const std::vector<Entry>& entries) {
-    std::vector<GridEntry> grid(entries.size());
-    for (std::size_t i = 0; i < grid.size(); ++i) {
-      for (std::size_t j = 0; j < 4; ++j)
-        grid[i].key[j] = in_.as<std::uint32_t>(entries[i].key[j], "key");
-      grid[i].solution = in_.as<std::uint32_t>(entries[i].solution, "index");
-    }
-    return grid;
-  }
-
-  Value grid_node(Span<GridEntry> entries) {
-    std::vector<Member> result{{"type", "grid"}};
-    GridTable::pack(in_, entries, result);
-    return arena_.map(result);
-  }
-
-  Value table_node(std::string_view distance, std::vector<std::string_view>& fields,
-                   std::vector<Entry>& entries) {
-    static constexpr std::array<std::string_view, 6> theirs{"Equality",  "Range", "Euclidean",
-                                                            "Manhattan", "Ratio", "JSD"};
-    static constexpr std::array<std::string_view, 6> ours{"exact",     "range", "euclidean",
-                                                          "manhattan", "ratio", "jensen_shannon"};
-    const std::string_view kind = ours[in_.choice(distance, "distance", theirs)];
-    const bool is_nearest = kind != "exact" && kind != "range";
-    if (kind == "range") fields.erase(std::unique(fields.begin(), fields.end()), fields.end());
-    if (is_nearest) {
-      // Of two entries equally near, the faster wins.
-      std::stable_sort(entries.begin(), entries.end(),
-                       [](const Entry& a, const Entry& b) { return a.speed > b.speed; });
-    }
-    std::vector<std::int64_t> keys;
-    std::vector<std::int64_t> solutions;
-    for (const Entry& entry : entries) {
-      keys.insert(keys.end(), entry.key.begin(), entry.key.end());
-      solutions.push_back(entry.solution);
-    }
-    return arena_.map({{"type", is_nearest ? "nearest" : kind},
-                       {"distance", is_nearest ? kind : Value()},
-                       {"first_only", kind == "exact" ? Value(true) : Value()},
-                       {"fields", arena_.texts(fields)},
-                       {"keys", arena_.array<std::int64_t>(keys)},
-                       {"solutions", arena_.array<std::int64_t>(solutions)}});
+  Value pool(Value source, bool is_ranked) {
+    dialect_.known_fields(source, {"type", "table"});
+    const bool has_other_model = is_ranked && solutions_.releases != release::hipblaslt_7_2;
+    return arena_.map({{"type", is_ranked ? "prediction" : "pool"},
+                       {"estimated", has_other_model ? Value(true) : Value()},
+                       {"solutions", arena_.array<std::int64_t>(indices(source))}});
   }
 
   NetworkWeights::Layer layer(Value map, std::string_view key) {
     const Value source = in_.map(map, key);
     const Reader::Place place(in_, key);
+    dialect_.known_fields(source, {"weight", "bias"});
     return {floats(source, "weight"), floats(source, "bias")};
   }
 
@@ -265,19 +166,25 @@ class DatNodes {
   }
 
   Value mlp(Value source) {
+    dialect_.known_fields(source, {"type", "table", "problemFeatures", "mlp"});
     const Span<Value> features = in_.list(source, "problemFeatures");
     if (features.size() < 4 ||
-        size_names(features.subspan(0, 4), "problemFeatures") != grid_sizes()) {
+        size_names(dialect_, features.subspan(0, 4), "problemFeatures") != grid_sizes()) {
       in_.reject("'problemFeatures' must begin with m, n, batch and k");
     }
-    const std::vector<std::int64_t> solutions = indices(source);
+    std::vector<std::int64_t> solutions = indices(source);
+    std::sort(solutions.begin(), solutions.end());
+    solutions.erase(std::unique(solutions.begin(), solutions.end()), solutions.end());
     if (solutions.empty()) in_.reject("'table' is empty");
     const Value model = in_.map(source, "mlp");
     const Reader::Place place(in_, "mlp");
     const Value scaler = in_.map(model, "scaler");
+    dialect_.known_fields(model, {"scaler", "res_blocks", "dense"});
+    dialect_.known_fields(scaler, {"mean", "scale"});
     NetworkWeights weights{floats(scaler, "mean"), floats(scaler, "scale"), {}, {}};
     for (const Value& block : in_.list(model, "res_blocks", Reader::node_cost)) {
       const Reader::Place block_place(in_, "res_blocks", weights.blocks.size());
+      dialect_.known_fields(block, {"linear1", "linear2", "res"});
       weights.blocks.push_back(
           {layer(block, "linear1"), layer(block, "linear2"), layer(block, "res")});
     }
@@ -297,9 +204,9 @@ class DatNodes {
     NetworkWeights::Layer kept;
     std::vector<bool> taken(outputs);
     for (std::size_t i = 0; i < solutions.size() && in_.ok(); ++i) {
-      const auto found = outputs_.find(solutions[i]);
+      const auto found = solutions_.outputs.find(solutions[i]);
       const auto output =
-          found != outputs_.end() ? static_cast<std::size_t>(found->second) : outputs;
+          found != solutions_.outputs.end() ? static_cast<std::size_t>(found->second) : outputs;
       if (output >= outputs || taken[output]) {
         in_.reject("the solution {} of 'table' needs a 'libraryLogicIndex' of its own, below {}",
                    solutions[i], outputs);
@@ -313,10 +220,13 @@ class DatNodes {
     return kept;
   }
 
+  Dialect& dialect_;
   Reader& in_;
   Arena& arena_;
-  const std::map<std::int64_t, std::int64_t>& outputs_;
+  const DatSolutions& solutions_;
   std::string folder_;
+  std::vector<std::string_view>& parts_;
+  bool is_fnuz_;  // Of the present hardware row.
 };
 
 }  // namespace detail

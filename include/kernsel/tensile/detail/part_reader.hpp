@@ -1,49 +1,68 @@
 #pragma once
 
-#include <kernsel/tensile/detail/message_pack.hpp>
+#include <kernsel/tensile/detail/dat_parser.hpp>
 #include <kernsel/tensile/detail/node_reader.hpp>
 #include <kernsel/tensile/detail/solution_reader.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
+/// The stored form of the node that does what a vendor's own call does around its tree.
+inline Value vendor_root(GemmVendor vendor, Value tree, Arena& arena) {
+  return arena.map(
+      {{"type", vendor == GemmVendor::rocblas ? "rocblas" : "hipblaslt"}, {"node", tree}});
+}
+
 /// Turns the bytes of one `.dat` file, master or part, into the stored form of a part.
 class DatPartReader {
  public:
-  explicit DatPartReader(const std::string& file)
-      : result_{file, {}}, in_(file, *result_.document.arena), packer_(in_) {}
+  /// `vendor` is that of the library's other files, if any were read.
+  explicit DatPartReader(const std::string& file, GemmVendor vendor = GemmVendor::none,
+                         UnknownFields unknown_fields = UnknownFields::refuse)
+      : result_{file, {}},
+        in_(file, *result_.document.arena),
+        dialect_(in_, vendor, unknown_fields) {}
 
-  /// `folder` goes in front of part names. The main part also does what hipBLASLt's call does.
+  [[nodiscard]] Dialect& dialect() { return dialect_; }
+  /// The names of the parts that it leads to.
+  [[nodiscard]] const std::vector<std::string_view>& parts() const { return parts_; }
+
+  /// `folder` goes in front of part names. The main part also does what the vendor's call does.
   Result<PartDocument> read(std::string_view bytes, std::string folder, bool is_main) {
-    const Value file = parse_dat(in_, bytes, scratch_, [&](Value record) { add_solution(record); });
+    const Value file =
+        DatParser(in_, scratch_, bytes).file([&](Value record) { solutions_.add(record); });
     const auto version = in_.number<std::int64_t>(file, "format_version", 1);
-    if (version > 2) in_.reject("'format_version' is {}, and kernsel reads up to 2", version);
+    if (version < 1 || version > 2)
+      in_.reject("'format_version' is {}, and kernsel reads 1 and 2", version);
     if (version == 2) {
       add_indexed_solutions(file);
     } else {
       in_.list(file, "solutions");
     }
+    if (dialect_.vendor() == GemmVendor::none) {
+      const GemmVendor shown = vendor_shown_by(file["library"]);
+      dialect_.expect(shown == GemmVendor::none ? GemmVendor::hipblaslt : shown, "");
+    }
+    dialect_.known_fields(file, {"solutions", "library", "version", "format_version",
+                                 "solutions_blob", "solutions_index"});
+    if (const Value generator = file["version"];
+        !generator.is_null() && split(generator.text(), '.')[0] != "4") {
+      dialect_.unknown("version", generator.text());
+    }
+
     Arena& arena = in_.arena();
-    Value root = DatNodes(in_, outputs_, std::move(folder)).node(file, "library");
-    if (is_main) root = arena.map({{"type", "hipblaslt"}, {"node", root}});
-    result_.document.value = arena.map({{"solutions", packer_.finish()}, {"root", root}});
+    DatNodes nodes(dialect_, solutions_, std::move(folder), parts_);
+    Value root = nodes.node(file, "library");
+    if (is_main) root = vendor_root(dialect_.vendor(), root, arena);
+    result_.document.value = arena.map({{"solutions", solutions_.finish()}, {"root", root}});
     KERNSEL_TRY(in_.status());
     return result_;
   }
 
  private:
-  void add_solution(Value record) {
-    const Reader::Place place(in_, "solutions", count_++);
-    const DatSolution solution(in_, scratch_, record);
-    if (!in_.ok()) return;
-    packer_.add(solution.row());
-    const Value output = record["libraryLogicIndex"];
-    if (output.is_integer())
-      outputs_.emplace_hint(outputs_.end(), solution.row().index, output.integer());
-  }
-
   /// `solutions_index` holds an index, an offset into `solutions_blob` and a length for each.
   void add_indexed_solutions(Value file) {
+    dialect_.unverified = true;
     const std::string_view blob = in_.required(file, "solutions_blob").bytes();
     const Span<Value> triples = in_.list(file, "solutions_index");
     if (triples.size() % 3 != 0)
@@ -57,22 +76,23 @@ class DatPartReader {
         return in_.reject("'solutions_index' puts the solution {} outside 'solutions_blob'", index);
       }
       unclaimed -= length;
-      const Arena::Mark mark = scratch_.mark();
-      const Value record = parse_dat(in_, blob.substr(offset, length), scratch_, [](Value) {});
-      if (in_.number<std::uint32_t>(record, "index") != index) {
+      Unpacker unpacker(in_, scratch_, blob.substr(offset, length));
+      const Unpacker::Mark mark = unpacker.mark();
+      const Value record = unpacker.value(0);
+      if (in_.number<std::uint32_t>(record, "index") != index || !unpacker.at_end()) {
         in_.reject("'solutions_index' and 'solutions_blob' disagree about the solution {}", index);
       }
-      add_solution(record);
-      scratch_.rewind(mark);
+      if (in_.ok()) solutions_.add(record);
+      unpacker.forget(mark);
     }
   }
 
   PartDocument result_;
   Reader in_;
+  Dialect dialect_;
   Arena scratch_;
-  SolutionPacker packer_;
-  std::map<std::int64_t, std::int64_t> outputs_;
-  std::size_t count_ = 0;
+  DatSolutions solutions_{dialect_, scratch_};
+  std::vector<std::string_view> parts_;
 };
 
 }  // namespace detail

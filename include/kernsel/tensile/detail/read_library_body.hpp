@@ -7,8 +7,9 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 KERNSEL_DETAIL_INLINE Result<SharedLibrary> read_any_library(const std::string& path,
-                                                             const ProblemTraits& traits) {
-  KERNSEL_ASSIGN(auto stored, open_stored_library(path));
+                                                             const ProblemTraits& traits,
+                                                             UnknownFields unknown_fields) {
+  KERNSEL_ASSIGN(auto stored, open_stored_library(path, unknown_fields));
   if (!traits.schema && stored.facts.schema.name == Description<GemmProblem>::value.name) {
     return fail(ErrorCode::invalid_value, "{}: is a library of GEMMs: open it for GemmProblem",
                 path);

@@ -23,9 +23,10 @@ inline Result<StoredLibrary> open_json(const std::string& path) {
   return stored;
 }
 
-KERNSEL_DETAIL_INLINE Result<StoredLibrary> open_stored_library(const std::string& path) {
+KERNSEL_DETAIL_INLINE Result<StoredLibrary> open_stored_library(const std::string& path,
+                                                                UnknownFields unknown_fields) {
   std::error_code ignored;
-  if (std::filesystem::is_directory(path, ignored)) return open_dat(path);
+  if (std::filesystem::is_directory(path, ignored)) return open_dat(path, unknown_fields);
   // A kernsel file is known by its first bytes, whatever it is called.
   std::string start(library_magic.size(), '\0');
   const Result<File> file = File::open(path);
@@ -33,7 +34,8 @@ KERNSEL_DETAIL_INLINE Result<StoredLibrary> open_stored_library(const std::strin
     return open_library_file(path);
   }
   const std::string name = lowercase(path);
-  if (ends_with(name, ".dat") || ends_with(name, ".dat.zlib")) return open_dat(path);
+  if (ends_with(name, ".dat") || ends_with(name, ".dat.zlib"))
+    return open_dat(path, unknown_fields);
   KERNSEL_TRY(file);
   if (!ends_with(name, ".json")) {
     return fail(ErrorCode::bad_file,

@@ -39,10 +39,10 @@ bool is_strictly_sorted(const Entry* begin, const Entry* end, const Below& below
                             [&](const Entry& a, const Entry& b) { return !below(a, b); }) == end;
 }
 
-/// Sorts a table as hipBLASLt's `std::sort` does, whichever C++ library compiles this. Some shipped
-/// grids repeat keys with different solutions, so the order of ties decides answers.
+/// Sorts a table as Tensile's `std::sort` does, whichever C++ library compiles this. Some shipped
+/// tables repeat keys with different solutions, so the order of ties decides answers.
 template <class Entry, class Below>
-void sort_as_hipblaslt(Entry* begin, Entry* end, const Below& below) {
+void sort_as_tensile(Entry* begin, Entry* end, const Below& below) {
   if (is_strictly_sorted(begin, end, below)) return;
   std::size_t levels = 0;
   for (auto count = end - begin; count > 1; count /= 2) levels += 2;

@@ -29,22 +29,22 @@ class BoundTree final : public SelectorCore {
   }
 
   Status rank(const KeyedRequest& request, std::size_t count, Ranking& ranking) override {
-    Query query = query_of(request);
+    BoundQuery query(*this, request);
     if (!search(query, count, ranking)) return fail(*query.error);
     return {};
   }
 
   Result<Explanation> explain(const KeyedRequest& request, std::size_t count) override {
-    Query query = query_of(request);
+    BoundQuery query(*this, request);
     Explanation explanation;
     Explainer explainer(explanation);
     if (!search(query, count, explanation.ranking, &explainer)) return fail(*query.error);
-    explainer.finish();
+    explainer.finish(query.declined);
     return explanation;
   }
 
   Result<std::vector<const Solution*>> all(const KeyedRequest& request, SearchType type) override {
-    Query query = query_of(request);
+    BoundQuery query(*this, request);
     std::vector<const Solution*> found;
     const auto keep = [&](Held held) {
       for (const Solution* solution : held) {
@@ -61,7 +61,7 @@ class BoundTree final : public SelectorCore {
   }
 
   Result<const Solution*> reached(const KeyedRequest& request, std::int64_t index) override {
-    Query query = query_of(request);
+    BoundQuery query(*this, request);
     const Solution* found = nullptr;
     const auto look = [&](Held held) {
       for (const Solution* solution : held) found = solution->index == index ? solution : found;
@@ -74,28 +74,34 @@ class BoundTree final : public SelectorCore {
   }
 
   Result<Selection> admit(const KeyedRequest& request, const Solution& solution) override {
-    Query query = query_of(request);
-    Needs needs;
+    BoundQuery query(*this, request);
+    Findings needs;
     std::string reason;
     if (query.admission(solution, needs, &reason) != Refusal::none) {
       return fail(ErrorCode::no_solution, "{} {}", solution.name, reason);
     }
-    return Selection{{}, &solution, needs.workspace};
+    return unranked(solution, needs);
   }
 
  private:
-  [[nodiscard]] Query query_of(const KeyedRequest& request) const {
-    Query query(device, options_, tree_.rule, request.key, request.limits);
-    query.chip_rule = chip_rule(tree_.facts.borrows);
-    query.group = request.group;
-    query.filter = request.filter;
-    return query;
-  }
+  class BoundQuery : public Query {
+   public:
+    BoundQuery(const BoundTree& bound, const KeyedRequest& request)
+        : Query(bound.device, bound.options_, bound.tree_.admission, request.key, request.limits) {
+      group = request.group;
+      filter = request.filter;
+      bound.tree_.root->restate(*this, restated_key_.data());
+    }
+
+   private:
+    std::array<std::uint64_t, Schema::max_fields> restated_key_;
+  };
 
   /// Fills an empty ranking. False if that failed, with the error in the query.
   [[gnu::always_inline]] bool search(Query& query, std::size_t count, Ranking& ranking,
                                      Observer* observer = nullptr) {
-    if (count == 0) return true;
+    ranking.exhausted = count != 0;
+    if (count == 0 || (query.declined != nullptr && !options_.forced_index)) return true;
     TreeSearch found(query, count, ranking, observer);
     if (options_.forced_index) {
       const Result<const Solution*> forced = solution_by_index(tree_, *options_.forced_index);
@@ -118,7 +124,7 @@ class BoundTree final : public SelectorCore {
              (type == SearchType::device_only ||
               (type == SearchType::kind_only && query.serves_kind(solution)));
     }
-    Needs needs;
+    Findings needs;
     const Refusal refusal = query.admission(solution, needs);
     if (refusal == Refusal::dynamic_queue) warn_of_queues(solution);
     return refusal == Refusal::none;

@@ -24,6 +24,7 @@ class LibraryCore {
 
   [[nodiscard]] virtual const Schema& schema() const = 0;
   [[nodiscard]] virtual const std::string& file() const = 0;
+  [[nodiscard]] virtual std::string_view root_type() const = 0;
   [[nodiscard]] virtual std::vector<Device> devices() const = 0;
   virtual Result<const Solution*> solution_by_index(std::int64_t index) const = 0;
   virtual Result<const Solution*> solution_by_name(std::string_view name) const = 0;

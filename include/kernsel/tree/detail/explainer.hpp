@@ -15,6 +15,7 @@ inline std::string selection_text(const Selection& selection) {
     text += fmt::format(", confidence {:.2f}", selection.confidence);
   }
   if (selection.extrapolated) text += ", outside the measured sizes";
+  if (selection.estimated) text += ", kernsel's estimate";
   if (selection.workspace != 0) text += fmt::format(", {} bytes of workspace", selection.workspace);
   return text + ")";
 }
@@ -70,13 +71,15 @@ class Explainer : public Observer {
     say(fmt::format("{}. {}", ++accepted_, selection_text(selection)));
   }
 
-  void finish() {
+  void finish(const char* declined) {
     Explanation& result = explanation_;
     if (!result.ranking.empty()) {
       result.text = "selected: " + selection_text(result.ranking.front()) + "\n" + trace_;
       return;
     }
-    if (!result.refused.empty()) {
+    if (declined != nullptr) {
+      result.cause = declined;
+    } else if (!result.refused.empty()) {
       result.cause = "the nearest solution " + result.refused[0].reason;
     } else if (!empty_table_.empty()) {
       result.cause = fmt::format("the {} node for this kind has no entry for it", empty_table_);

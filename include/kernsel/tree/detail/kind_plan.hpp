@@ -11,12 +11,12 @@ namespace detail {
 /// are settled once, which leaves a short list of tables and models to ask.
 class KindPlan {
  public:
-  inline KindPlan(const Node& root, Query query) {
+  KindPlan(const Node& root, Query query) {
     const auto ignore = [](Held) {};
     Listing listing(query, Listing::Route::problem, false, ignore);
     const auto enter = [&](const Node& node, const std::string& /*row*/) {
       if (node.routes_by_kind()) return node.list(listing);
-      steps_.push_back({&node, query.cu_count, query.in_borrowed_row});
+      steps_.push_back({&node, query.cu_count, query.in_borrowed_row, node.type == "lazy"});
     };
     listing.enter = enter;
     enter(root, "");
@@ -29,18 +29,24 @@ class KindPlan {
     for (const Step& step : steps_) {
       query.cu_count = step.cu_count;
       query.in_borrowed_row = step.in_borrowed_row;
+      if (step.reads_part && !is_stale()) is_stale_.store(true, std::memory_order_relaxed);
       if (step.node->offer(search)) return;
     }
   }
+
+  /// A part has been read since, whose rows a new plan could settle too.
+  [[nodiscard]] bool is_stale() const { return is_stale_.load(std::memory_order_relaxed); }
 
  private:
   struct Step {
     const Node* node;
     std::uint32_t cu_count;
     bool in_borrowed_row;
+    bool reads_part;
   };
 
   std::vector<Step> steps_;
+  mutable std::atomic<bool> is_stale_{false};
   mutable KnownConditions known_;
 };
 
@@ -59,13 +65,17 @@ class KindPlans {
 
   /// Null once there are too many kinds to keep a plan for each.
   const KindPlan* find(const Query& query) {
-    if (const Entry* entry = look_up(query.key).entry) return &entry->plan;
-    return is_full_.load(std::memory_order_relaxed) ? nullptr : add(query);
+    const Entry* entry = look_up(query.key).entry;
+    if (entry != nullptr && entry->is_current()) return &entry->plan;
+    return entry == nullptr && is_full_.load(std::memory_order_relaxed) ? nullptr : add(query);
   }
 
  private:
   static constexpr std::size_t slot_bits = 10;
   static constexpr std::size_t max_plans = std::size_t{1} << (slot_bits - 1);
+
+  /// Another thread may still follow a plan that was replaced, so each is kept.
+  static constexpr std::size_t max_renewals = 8;
 
   struct Word {
     std::size_t position;
@@ -73,8 +83,11 @@ class KindPlans {
   };
 
   struct Entry {
-    SmallVector<std::uint64_t, 4> kind;
+    SmallVector<std::uint64_t, 6> kind;
+    std::size_t renewals;
     KindPlan plan;
+
+    [[nodiscard]] bool is_current() const { return !plan.is_stale() || renewals == max_renewals; }
   };
 
   bool is_for(const Entry& entry, const std::uint64_t* key) const {
@@ -101,9 +114,11 @@ class KindPlans {
   [[gnu::noinline]] const KindPlan* add(const Query& query) {
     const std::lock_guard<std::mutex> lock(adding_);
     const Found found = look_up(query.key);
-    if (found.entry != nullptr) return &found.entry->plan;
-    if (entries_.size() == max_plans) return is_full_ = true, nullptr;
-    Entry& entry = *entries_.emplace_back(new Entry{{}, KindPlan(root_, query)});
+    if (found.entry != nullptr && found.entry->is_current()) return &found.entry->plan;
+    if (found.entry == nullptr && kinds_ == max_plans) return is_full_ = true, nullptr;
+    kinds_ += found.entry == nullptr ? 1 : 0;
+    const std::size_t renewals = found.entry == nullptr ? 0 : found.entry->renewals + 1;
+    Entry& entry = *entries_.emplace_back(new Entry{{}, renewals, KindPlan(root_, query)});
     for (const Word& word : words_) entry.kind.push_back(query.key[word.position] & word.mask);
     slots_[found.slot].store(&entry, std::memory_order_release);
     return &entry.plan;
@@ -114,6 +129,7 @@ class KindPlans {
   std::array<std::atomic<const Entry*>, std::size_t{1} << slot_bits> slots_{};
   std::atomic<bool> is_full_{false};
   std::mutex adding_;
+  std::size_t kinds_ = 0;
   std::vector<std::unique_ptr<Entry>> entries_;
 };
 

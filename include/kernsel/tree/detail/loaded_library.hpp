@@ -13,10 +13,12 @@ class LoadedLibrary : public LibraryCore, public std::enable_shared_from_this<Lo
   [[nodiscard]] const Schema& schema() const override { return tree.problem_type.schema; }
   [[nodiscard]] const std::string& file() const override { return tree.facts.file; }
 
+  [[nodiscard]] std::string_view root_type() const override { return tree.root->type; }
+
   [[nodiscard]] std::vector<Device> devices() const override {
     std::vector<std::string> names{tree.facts.packed_for};
-    // hipBLASLt's libraries have one node above their hardware rows.
-    const std::size_t depth = tree.root->type == "hipblaslt" ? 1 : 0;
+    // AMD's libraries have one node above their hardware rows.
+    const std::size_t depth = root_type() == "hipblaslt" || root_type() == "rocblas" ? 1 : 0;
     const auto lines = detail::outline(tree, nullptr, depth + 1, false);
     if (names[0].empty() && lines && (*lines)[depth].type == "hardware") {
       for (const NodeInfo& line : *lines) names.push_back(line.row);

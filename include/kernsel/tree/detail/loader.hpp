@@ -132,7 +132,8 @@ class Loader : public Reader {
  private:
   Span<Solution> load_solutions(Part& part, std::string_view name) {
     const Value packed = part.source.document.value["solutions"];
-    part.table = std::make_shared<SolutionTable>(*this, tree.problem_type, tree.rule, packed, name);
+    part.table =
+        std::make_shared<SolutionTable>(*this, tree.problem_type, tree.admission, packed, name);
     return part.solutions = part.table->all();
   }
 

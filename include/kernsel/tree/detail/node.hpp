@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include <kernsel/tree/detail/query.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -26,6 +28,9 @@ class Node {
 
   /// True if all it does is ask its children in turn, chosen by device and kind alone.
   [[nodiscard]] virtual bool routes_by_kind() const { return false; }
+
+  /// A root may change a query before anything else sees it. `key` has room for a changed key.
+  virtual void restate(Query& /*query*/, std::uint64_t* /*key*/) const {}
 
   [[nodiscard]] virtual std::string description() const = 0;
   /// Adds the fields that its constructor loads, except `type`.
@@ -72,6 +77,7 @@ class TreeSearch {
   }
 
   [[nodiscard]] bool has(const Solution& solution) const {
+    if (listed_) return listed_->count(&solution) != 0;
     bool found = false;
     for (const Selection& listed : ranking_) found |= listed.solution == &solution;
     return found;
@@ -93,6 +99,8 @@ class TreeSearch {
 
   bool admits(const Solution& solution) { return &solution == admitted_ || test(solution); }
 
+  [[nodiscard]] Refusal last_refusal() const { return last_refusal_; }
+
   /// Returns true when the search is done.
   [[gnu::always_inline]] bool offer(const Solution& solution, Evidence evidence) {
     if (passes_over(evidence.origin) || !admits(solution)) return false;
@@ -101,6 +109,7 @@ class TreeSearch {
       evidence.origin = Origin::borrowed;
       evidence.confidence /= 2;
     }
+    evidence.estimated |= admitted_estimated_;
     return accept({evidence, &solution, admitted_workspace_});
   }
 
@@ -111,11 +120,19 @@ class TreeSearch {
       return false;
     }
     ranking_.push_back(selection);
+    if (found() > longest_scanned) index_listed();
     if (observer != nullptr) observer->accept(selection);
     return missing() == 0;
   }
 
  private:
+  static constexpr std::size_t longest_scanned = 32;
+
+  [[gnu::noinline]] void index_listed() {
+    if (!listed_) listed_ = std::make_unique<std::unordered_set<const Solution*>>();
+    while (listed_->size() < found()) listed_->insert(ranking_[listed_->size()].solution);
+  }
+
   [[gnu::noinline]] bool descend_observed(const Node& child, FunctionRef<std::string()> row) {
     observer->enter(child, row());
     const bool done = child.offer(*this);
@@ -124,7 +141,7 @@ class TreeSearch {
   }
 
   bool test(const Solution& solution) {
-    Needs needs;
+    Findings needs;
     const Refusal refusal = query.admission(solution, needs);
     if (refusal != Refusal::none) {
       note_refusal(solution, refusal);
@@ -132,17 +149,19 @@ class TreeSearch {
     }
     admitted_ = &solution;
     admitted_workspace_ = needs.workspace;
+    admitted_estimated_ = needs.estimated;
     return true;
   }
 
   void note_refusal(const Solution& solution, Refusal refusal) {
+    last_refusal_ = refusal;
     if (ranking_.first_refusal == Refusal::none) ranking_.first_refusal = refusal;
     if (refusal == Refusal::dynamic_queue) lacks_queues = &solution;
     if (observer != nullptr) report_refusal(solution, refusal);
   }
 
   [[gnu::noinline]] void report_refusal(const Solution& solution, Refusal refusal) {
-    Needs needs;
+    Findings needs;
     std::string reason;
     query.admission(solution, needs, &reason);
     observer->refuse(solution, refusal, std::move(reason));
@@ -153,6 +172,9 @@ class TreeSearch {
   std::size_t repeats_ = 0;
   const Solution* admitted_ = nullptr;
   std::uint64_t admitted_workspace_ = 0;
+  bool admitted_estimated_ = false;
+  Refusal last_refusal_ = Refusal::none;
+  std::unique_ptr<std::unordered_set<const Solution*>> listed_;  // Once the ranking is long.
 };
 
 inline constexpr auto no_row = [] { return std::string(); };

@@ -88,7 +88,7 @@ struct LibraryFacts {
 struct Tree {
   LibraryFacts facts;
   ProblemType problem_type;
-  Rule rule;
+  TypeAdmission admission;
   std::vector<NodeReader> node_readers;
   const Node* root = nullptr;
 

@@ -10,7 +10,8 @@ namespace detail {
 ///     {"dtype": "f16", "layout": [0, 2], "rows": {"at_least": 8, "multiple_of": 4},
 ///      "any of": [CONDITION, ...], "none of": [CONDITION, ...]}
 ///
-/// Equalities become masks over the words of a key; the rest is a list of tests in prefix order.
+/// Equalities and multiples of a power of two become masks over the words of a key. The rest is a
+/// list of tests in prefix order.
 class Predicate {
  public:
   KERNSEL_DETAIL_ON_USE
@@ -201,7 +202,9 @@ class Predicate {
       const auto op = static_cast<Op>(in.choice(bound.key, field.field->name, bounds));
       const std::int64_t operand = field.load(in, bound.value);
       if (op == Op::multiple_of && operand < 1) in.reject("'multiple_of' must be at least 1");
-      tests_.push_back({op, 1, operand, field});
+      const Test test{op, 1, operand, field};
+      const bool is_mask = op == Op::multiple_of && operand > 0 && (operand & (operand - 1)) == 0;
+      (at_top && is_mask && add_to_masks(test) ? masked_ : tests_).push_back(test);
     }
     if (wanted.is_map()) return;
     if (!wanted.is_list()) {
@@ -226,7 +229,10 @@ class Predicate {
   KERNSEL_DETAIL_ON_USE
   bool add_to_masks(const Test& test) {
     const Slot slot = test.field.slot;
-    const auto value = static_cast<std::uint64_t>(test.operand);
+    const auto operand = static_cast<std::uint64_t>(test.operand);
+    const std::uint64_t value = test.op == Op::equals ? operand : 0;
+    const std::uint64_t mask =
+        slot.mask() & (test.op == Op::equals ? ~std::uint64_t{0} : operand - 1);
     WordTest* word = &first_word_;
     if (slot.word != 0) {
       auto found = std::find_if(other_words_.begin(), other_words_.end(),
@@ -234,8 +240,8 @@ class Predicate {
       word = found != other_words_.end() ? &*found : &other_words_.emplace_back();
       word->word = slot.word;
     }
-    if (value > slot.mask() || (word->mask & slot.mask() << slot.shift) != 0) return false;
-    word->mask |= slot.mask() << slot.shift;
+    if (value > slot.mask() || (word->mask & mask << slot.shift) != 0) return false;
+    word->mask |= mask << slot.shift;
     word->bits |= value << slot.shift;
     return true;
   }

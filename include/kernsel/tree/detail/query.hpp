@@ -11,18 +11,30 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-struct RuleInput {
+struct AdmissionInput {
   const std::uint32_t* parameters;
   const std::uint64_t* key;
+  const Device& device;
   std::uint32_t cu_count;
+  std::uint64_t workspace_limit;
   std::size_t group_size;  ///< 0 outside a grouped query.
 };
 
+/// What admission finds out about a solution for one problem.
+struct Findings : Needs {
+  bool estimated = false;  ///< As in Evidence.
+};
+
+/// An admitted solution that no node put forward.
+inline Selection unranked(const Solution& solution, const Findings& findings) {
+  return {{0, 0, Origin::fallback, false, findings.estimated}, &solution, findings.workspace};
+}
+
 /// Admission that a problem type adds for what no Condition can say, such as a workspace formula.
-struct Rule {
+struct TypeAdmission {
   Span<std::string_view> parameter_names;
   /// Adds to `needs`, or refuses and, if `reason` is not null, says why.
-  Refusal (*check)(const RuleInput& input, Needs& needs, std::string* reason) = nullptr;
+  Refusal (*check)(const AdmissionInput& input, Findings& needs, std::string* reason) = nullptr;
 };
 
 /// The conditions that have been tested for one kind of problem on one device, and how they came
@@ -53,14 +65,15 @@ class KnownConditions {
 /// One question on its way through the tree, and the admission test for it.
 class Query {
  public:
-  Query(const Device& asking_device, const SelectOptions& chosen_options, Rule rule,
-        const std::uint64_t* problem_key, const Limits& request_limits)
+  Query(const Device& asking_device, const SelectOptions& chosen_options,
+        const TypeAdmission& type_admission, const std::uint64_t* problem_key,
+        const Limits& request_limits)
       : device(asking_device),
         options(chosen_options),
         key(problem_key),
         limits(request_limits),
         cu_count(asking_device.cu_count),
-        rule_(rule) {
+        check_(type_admission.check) {
     if (options.forced_scheduling) limits.scheduling = *options.forced_scheduling;
   }
 
@@ -73,9 +86,17 @@ class Query {
   std::uint32_t cu_count;  ///< The lender's, inside a borrowed row.
   bool in_borrowed_row = false;
   ChipRule chip_rule = ChipRule::same_model;
-  std::optional<Error> error;  ///< A part could not be loaded.
+  bool estimated = false;          ///< Every answer is, as in Evidence.
+  const char* declined = nullptr;  ///< Why the library is not to be asked for this problem.
+  std::optional<Error> error;      ///< A part could not be loaded.
 
   KnownConditions* known = nullptr;  ///< For the kind of `key`, if it has a plan.
+
+  /// 0 if that is unknown.
+  [[nodiscard]] std::uint32_t usable_cus() const {
+    const std::uint32_t budget = limits.cu_budget;
+    return budget != 0 && (budget < cu_count || cu_count == 0) ? budget : cu_count;
+  }
 
   [[nodiscard]] bool is_for_device(const Solution& solution) const {
     const DeviceCondition* condition = solution.applicability.device;
@@ -100,9 +121,9 @@ class Query {
   }
 
   /// The one admission test. Fills `needs`, and `reason` after a refusal if it is not null.
-  [[gnu::always_inline]] Refusal admission(const Solution& solution, Needs& needs,
+  [[gnu::always_inline]] Refusal admission(const Solution& solution, Findings& needs,
                                            std::string* reason = nullptr) {
-    needs = solution.needs;
+    needs = {solution.needs, estimated};
     if (group.size() > 1 &&
         __builtin_mul_overflow(needs.workspace, group.size(), &needs.workspace)) {
       needs.workspace = Limits::unlimited;
@@ -127,18 +148,19 @@ class Query {
   }
 
   [[gnu::always_inline]] Refusal apply(const Solution& solution, const std::uint64_t* member,
-                                       Needs& needs, std::string* reason) {
+                                       Findings& needs, std::string* reason) {
     const Predicate* condition = solution.applicability.problem;
     if (condition != nullptr && !holds(*condition, member)) {
       if (reason != nullptr) explain(*condition, member, *reason);
       return Refusal::problem;
     }
-    if (solution.applicability.rule == nullptr) return Refusal::none;
-    return rule_.check({solution.applicability.rule, member, cu_count, group.size()}, needs,
-                       reason);
+    const std::uint32_t* parameters = solution.applicability.parameters;
+    if (parameters == nullptr) return Refusal::none;
+    return check_({parameters, member, device, cu_count, limits.workspace, group.size()}, needs,
+                  reason);
   }
 
-  Rule rule_;
+  decltype(TypeAdmission::check) check_;
 };
 
 }  // namespace detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kernsel/tree/detail/ascending.hpp>
 #include <kernsel/tree/detail/node.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -39,20 +40,23 @@ inline std::size_t highest_score(const float* scores, std::size_t count) {
 template <class EvidenceFor>
 bool offer_by_score(TreeSearch& search, Span<const Solution*> solutions, float* scores,
                     const EvidenceFor& evidence_for) {
+  // Each pick costs a pass over the scores, so a long walk sorts the rest instead.
   constexpr std::size_t patience = 16;
-  for (std::size_t refused = 0;;) {
+  const auto offer = [&](std::size_t position, float score) {
+    return search.admits(*solutions[position]) &&
+           search.offer(*solutions[position], evidence_for(position, score));
+  };
+  for (std::size_t picks = 0; picks < patience; ++picks) {
     const std::size_t best = highest_score(scores, solutions.size());
     if (best == solutions.size()) return false;
-    const float score = std::exchange(scores[best], no_score);
-    if (search.admits(*solutions[best])) {
-      if (search.offer(*solutions[best], evidence_for(best, score))) return true;
-    } else if (++refused == patience) {
-      // One pass of admission now costs less than a pass over the scores for each refusal.
-      for (std::size_t i = 0; i < solutions.size(); ++i) {
-        if (scores[i] != no_score && !search.admits(*solutions[i])) scores[i] = no_score;
-      }
-    }
+    if (offer(best, std::exchange(scores[best], no_score))) return true;
   }
+  SmallVector<Placed, 512> rest;
+  for (std::size_t i = 0; i < solutions.size(); ++i) {
+    if (scores[i] > no_score) rest.push_back({-scores[i], static_cast<std::uint32_t>(i)});
+  }
+  return in_ascending_order(
+      rest, [&](const Placed& next) { return offer(next.position, scores[next.position]); });
 }
 
 }  // namespace detail

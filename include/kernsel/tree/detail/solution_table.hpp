@@ -41,8 +41,30 @@ class SolutionPacker {
  public:
   explicit SolutionPacker(Reader& in) : in_(in) {}
 
+  /// Where a row's conditions lie in the shared lists.
+  struct References {
+    std::uint32_t device = 0;
+    std::uint32_t problem = 0;
+    std::uint32_t kind = 0;
+  };
+
+  std::uint32_t device_reference(Value device) { return devices_.reference(in_, device); }
+  std::uint32_t problem_reference(Value problem) { return conditions_.reference(in_, problem); }
+  std::uint32_t kind_reference(Value kind) { return kinds_.reference(in_, kind); }
+
   /// Copies all that it needs of the row.
   void add(const SolutionRow& row) {
+    add(row,
+        {device_reference(row.device), problem_reference(row.problem), kind_reference(row.kind)});
+  }
+
+  /// Sets one parameter of every rule so far.
+  void set_parameter(std::size_t position, std::uint32_t value) {
+    for (; position < rules_.size(); position += rule_size_) rules_[position] = value;
+  }
+
+  /// With `references` in place of the row's conditions.
+  void add(const SolutionRow& row, const References& references) {
     if (row.name.empty()) in_.reject("a solution has no name");
     if (!in_.claim(1, solution_cost + 2 * (row.name.size() + row.kernel.size()))) return;
     const Needs& needs = row.needs;
@@ -50,8 +72,7 @@ class SolutionPacker {
     const std::string kernel = stored_kernel_name(row.kernel, row.name);
     records_.push_back(
         {in_.as<std::uint32_t>(row.index, "index"), narrow(texts_.size()), narrow(row.name.size()),
-         narrow(kernel.size()), devices_.reference(in_, row.device),
-         conditions_.reference(in_, row.problem), kinds_.reference(in_, row.kind),
+         narrow(kernel.size()), references.device, references.problem, references.kind,
          row.rule.empty() ? 0 : narrow(rules_.size() / row.rule.size() + 1),
          narrow(needs.workspace), narrow(needs.workspace >> 32U), narrow(needs.work_items),
          narrow(needs.work_items >> 32U), needs.alignment, needs.lds_bytes,
@@ -112,7 +133,7 @@ class SolutionPacker {
 /// The solutions of one part, in ascending index.
 class SolutionTable {
  public:
-  SolutionTable(Reader& in, const ProblemType& type, const Rule& rule, Value packed,
+  SolutionTable(Reader& in, const ProblemType& type, const TypeAdmission& admission, Value packed,
                 std::string_view part)
       : packed_(packed) {
     const Reader::Place place(in, "solutions");
@@ -124,13 +145,22 @@ class SolutionTable {
     for (const Value& kind : in.list(packed, "kinds", Reader::node_cost))
       kinds_.emplace_back(in, type, kind);
     const Span<std::uint32_t> words = in.array<std::uint32_t>(packed, "records");
-    const Span<std::uint32_t> rules = in.array<std::uint32_t>(packed, "rules");
+    Span<std::uint32_t> rules = in.array<std::uint32_t>(packed, "rules");
     const std::string_view texts = in.text(packed, "texts");
-    const auto rule_size = in.number<std::size_t>(packed, "rule_size");
-    if (rule_size != 0 && rule_size != rule.parameter_names.size()) {
+    const auto stored_size = in.number<std::size_t>(packed, "rule_size");
+    const std::size_t rule_size = admission.parameter_names.size();
+    if (stored_size > rule_size) {
       in.reject("they have rules that the problem type '{}' lacks", type.schema.name);
     }
-    const std::size_t rule_count = rule_size == 0 ? 0 : rules.size() / rule_size;
+    const std::size_t rule_count = stored_size == 0 ? 0 : rules.size() / stored_size;
+    // An earlier release knew fewer parameters, and the rest are 0.
+    if (stored_size < rule_size && in.claim(rule_count, 4 * rule_size)) {
+      auto* const widened = in.arena().allocate<std::uint32_t>(rule_count * rule_size);
+      std::fill_n(widened, rule_count * rule_size, 0);
+      for (std::size_t i = 0; i < rule_count; ++i)
+        std::copy_n(&rules[i * stored_size], stored_size, widened + i * rule_size);
+      rules = {widened, rule_count * rule_size};
+    }
 
     if (in.claim(words.size() / record_words, solution_cost))
       solutions_.reserve(words.size() / record_words);

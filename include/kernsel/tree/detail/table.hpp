@@ -145,6 +145,8 @@ class Verdicts {
     return search_.offer(*held_[position], evidence);
   }
 
+  [[nodiscard]] std::size_t size() const { return held_.size(); }
+
   /// False once every solution is refused or offered, so that walking on is pointless.
   [[nodiscard]] bool any_open() const { return open_ != 0; }
 

@@ -49,7 +49,7 @@ inline Result<std::vector<NodeInfo>> outline(const Tree& tree, const Device* dev
   SelectOptions options;
   options.borrow = tree.facts.borrows;
   const Device no_device;
-  Query query(device != nullptr ? *device : no_device, options, tree.rule, nullptr, {});
+  Query query(device != nullptr ? *device : no_device, options, tree.admission, nullptr, {});
   query.chip_rule = chip_rule(tree.facts.borrows);
   const auto ignore = [](Held) {};
   Listing listing(query, device != nullptr ? Listing::Route::device : Listing::Route::everywhere,

@@ -1,45 +1,50 @@
 #pragma once
 
-#include <kernsel/tree/detail/table.hpp>
+#include <kernsel/tree/detail/entry_index.hpp>
 #include <kernsel/tree/distance.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// Offers solutions by the distance of their nearest entry; a tie goes to the earlier entry.
+/// Offers solutions by the distance of their nearest entry. A tie goes to the earlier entry, or in
+/// a table with `speeds` as Tensile would have it.
 ///
 /// Every distance is a sum of one term for each field, and a term grows with the gap in that field,
-/// so a k-d tree serves them all. The tree is implicit: a span of points splits at its middle.
+/// so one tree of boxes serves them all.
 class NearestNode : public Node {
  public:
   NearestNode(Loader& in, Value node) : table_(in, node), width_(table_.width) {
-    in.allow_only(node, {"type", "distance", "fields", "entries", "keys", "repeats", "solutions"});
+    in.allow_only(
+        node, {"type", "distance", "fields", "entries", "keys", "repeats", "solutions", "speeds"});
     if (!node["distance"].is_null()) {
       distance_ = static_cast<Distance>(in.choice(node["distance"], "distance", distance_names));
     }
-    if (in.claim(table_.size(), 192 + 64 * width_)) build();
+    if (!node["speeds"].is_null()) {
+      speeds_ = in.array<std::int64_t>(node, "speeds");
+      if (speeds_.size() != table_.size()) in.reject("'speeds' must have a number for each entry");
+    }
+    if (in.claim(table_.size(), 192 + 64 * width_) && width_ * table_.size() != 0) build();
   }
 
   bool offer(TreeSearch& search) const override {
-    if (points_.empty() || search.passes_over(Origin::nearest)) return false;
+    if (least_.empty() || search.passes_over(Origin::nearest)) return false;
     std::array<std::int64_t, Schema::max_fields> sizes;
     bool extrapolated = false;
     for (std::size_t i = 0; i < width_; ++i) {
       sizes[i] = table_.fields[i].read(search.key());
-      extrapolated = extrapolated || sizes[i] < least_[i] || sizes[i] > greatest_[i];
+      extrapolated |= sizes[i] < least_[i];
+      extrapolated |= sizes[i] > greatest_[i];
     }
+    std::array<double, Schema::max_fields> target;
+    place(sizes.data(), target.data());
     Verdicts verdicts(search, table_.held);
-    Probe probe(verdicts);
-    place(sizes.data(), probe.target.data());
-    std::fill_n(probe.gaps.begin(), width_, 0.0);
-    while (verdicts.any_open()) {
-      probe.nearest = nullptr;
-      probe.distance = std::numeric_limits<double>::infinity();
-      visit(probe, 0, points_.size(), 0);
-      if (probe.nearest == nullptr) break;
-      if (verdicts.offer(probe.nearest->held, evidence(probe.distance, extrapolated))) return true;
-    }
-    return false;
+    return index_.offer(
+        verdicts, [&](const BoxTree::Extent* extents) { return measure(extents, target.data()); },
+        [&](const EntryIndex::Ties& ties, double sum) {
+          return speeds_.empty() ? index_.earliest(ties, verdicts)
+                                 : tensiles_choice(ties, sum, sizes.data(), verdicts);
+        },
+        [&](double sum) { return evidence(sum, extrapolated); });
   }
 
   void list(Listing& listing) const override { listing.hold(table_.held); }
@@ -51,26 +56,11 @@ class NearestNode : public Node {
   void save(Saver& out, std::vector<Member>& fields) const override {
     fields.push_back({"distance", distance_name()});
     table_.save(out, fields);
+    if (!speeds_.empty()) fields.push_back({"speeds", out.integers(speeds_)});
   }
 
  private:
-  static constexpr std::size_t leaf_size = 8;
-
-  struct Point {
-    std::uint32_t entry;
-    std::uint32_t held;
-    std::uint32_t axis;  // Of the split at this point.
-  };
-
-  struct Probe {
-    explicit Probe(Verdicts& known) : verdicts(known) {}
-
-    Verdicts& verdicts;
-    std::array<double, Schema::max_fields> target;
-    std::array<double, Schema::max_fields> gaps;  // Terms between the target and the current cell.
-    const Point* nearest = nullptr;
-    double distance = 0;
-  };
+  using Pair = BoxTree::Pair;
 
   [[nodiscard]] std::string_view distance_name() const {
     return distance_names[static_cast<std::size_t>(distance_)];
@@ -89,11 +79,40 @@ class NearestNode : public Node {
     for (std::size_t i = 0; i < width_; ++i) position[i] /= sum;
   }
 
-  [[nodiscard]] double term(double a, double b) const {
-    if (distance_ <= Distance::euclidean) return (a - b) * (a - b);
-    if (distance_ != Distance::jensen_shannon) return std::fabs(a - b);
-    const auto half = [&](double p) { return p == 0 ? 0 : p * std::log(2 * p / (a + b)) / 2; };
-    return half(a) + half(b);
+  [[gnu::always_inline]] BoxTree::Lanes measure(const BoxTree::Extent* extents,
+                                                const double* target) const {
+    if (distance_ == Distance::jensen_shannon) return divergences(extents, target);
+    const bool is_squared = distance_ <= Distance::euclidean;
+    Pair first{}, second{}, third{}, fourth{};
+    for (std::size_t i = 0; i < width_; ++i) {
+      const auto term = [&](std::size_t pair) {
+        const Pair at{target[i], target[i]};
+        const Pair low = extents[i].low[pair];
+        const Pair high = extents[i].high[pair];
+        const Pair not_above = at < high ? at : high;
+        const Pair gap = (not_above > low ? not_above : low) - at;
+        return is_squared ? gap * gap : (gap > -gap ? gap : -gap);
+      };
+      first += term(0), second += term(1), third += term(2), fourth += term(3);
+    }
+    return {first, second, third, fourth};
+  }
+
+  [[gnu::noinline]] BoxTree::Lanes divergences(const BoxTree::Extent* extents,
+                                               const double* target) const {
+    BoxTree::Lanes sums{};
+    for (std::size_t i = 0; i < width_; ++i) {
+      for (std::size_t lane = 0; lane < BoxTree::fan; ++lane) {
+        const double low = extents[i].low[lane / 2][lane % 2];
+        const double high = extents[i].high[lane / 2][lane % 2];
+        const double a = target[i];
+        const double b = std::min(std::max(a, low), std::max(high, 0.0));
+        const auto half = [&](double p) { return p == 0 ? 0 : p * std::log(2 * p / (a + b)) / 2; };
+        // The slack covers rounding, so that a box is never further than a point in it.
+        sums[lane / 2][lane % 2] += std::max(half(a) + half(b), 0.0) * (low == high ? 1 : 1 - 1e-9);
+      }
+    }
+    return sums;
   }
 
   [[nodiscard]] Evidence evidence(double sum, bool extrapolated) const {
@@ -105,86 +124,55 @@ class NearestNode : public Node {
     return result;
   }
 
-  void consider(Probe& probe, std::size_t point) const {
-    const double* position = positions_.data() + point * width_;
-    double sum = 0;
-    for (std::size_t i = 0; i < width_; ++i) sum += term(probe.target[i], position[i]);
-    const Point& candidate = points_[point];
-    const bool is_nearer =
-        sum < probe.distance || (sum == probe.distance && candidate.entry < probe.nearest->entry);
-    if (is_nearer && probe.verdicts.available(candidate.held)) {
-      probe.nearest = &candidate;
-      probe.distance = sum;
+  /// Tensile walks its sorted table up from the problem's place, and then down. It takes the first
+  /// of the nearest entries, and then any that is faster. But it stops short of those that differ
+  /// from the problem in the first field alone.
+  [[gnu::noinline]] std::uint32_t tensiles_choice(const EntryIndex::Ties& ties, double sum,
+                                                  const std::int64_t* sizes,
+                                                  Verdicts& verdicts) const {
+    const auto turn = [&](std::uint32_t entry) {
+      const std::int64_t* key = table_.key(entry);
+      const bool is_below = std::lexicographical_compare(key, key + width_, sizes, sizes + width_);
+      return is_below ? 2 * table_.size() - entry : entry;
+    };
+    std::uint32_t choice = ties[0];
+    for (const std::uint32_t entry : ties) {
+      if (entry != choice && turn(entry) < turn(choice) && index_.is_available(entry, verdicts))
+        choice = entry;
     }
-  }
-
-  void visit(Probe& probe, std::size_t begin, std::size_t end, double bound) const {
-    if (end - begin <= leaf_size) {
-      for (std::size_t point = begin; point < end; ++point) consider(probe, point);
-      return;
+    for (const std::uint32_t entry : ties) {
+      if (entry == choice || speeds_[entry] < speeds_[choice]) continue;
+      const double gap =
+          std::fabs(static_cast<double>(table_.key(entry)[0]) - static_cast<double>(sizes[0]));
+      const bool is_reached = distance_ > Distance::manhattan ||
+                              (distance_ == Distance::manhattan ? gap : gap * gap) < sum;
+      if (is_reached && (speeds_[entry] > speeds_[choice] || turn(entry) < turn(choice)) &&
+          index_.is_available(entry, verdicts)) {
+        choice = entry;
+      }
     }
-    const std::size_t middle = (begin + end) / 2;
-    const std::size_t axis = points_[middle].axis;
-    const double split = positions_[middle * width_ + axis];
-    const bool is_below = probe.target[axis] < split;
-    visit(probe, is_below ? begin : middle + 1, is_below ? middle : end, bound);
-
-    const double near_gap = probe.gaps[axis];
-    const double far_gap = term(probe.target[axis], split);
-    const double far_bound = bound - near_gap + far_gap;
-    // The slack covers rounding in the running bound, so that ties are always found.
-    if (far_bound > probe.distance * (1 + 1e-9) || !probe.verdicts.any_open()) return;
-    consider(probe, middle);
-    probe.gaps[axis] = far_gap;
-    visit(probe, is_below ? middle + 1 : begin, is_below ? end : middle, far_bound);
-    probe.gaps[axis] = near_gap;
+    return choice;
   }
 
   void build() {
-    if (width_ == 0) return;
-    const auto& held = table_.held;
-    std::vector<double> by_entry(table_.size() * width_);
+    std::vector<double> points(table_.size() * width_);
     least_.assign(width_, std::numeric_limits<std::int64_t>::max());
     greatest_.assign(width_, std::numeric_limits<std::int64_t>::min());
-    for (std::uint32_t entry = 0; entry < table_.size(); ++entry) {
-      place(table_.key(entry), &by_entry[entry * width_]);
-      const auto solution = std::lower_bound(held.begin(), held.end(), table_.solutions[entry]);
-      points_.push_back({entry, static_cast<std::uint32_t>(solution - held.begin()), 0});
+    for (std::size_t entry = 0; entry < table_.size(); ++entry) {
+      place(table_.key(entry), &points[entry * width_]);
       for (std::size_t i = 0; i < width_; ++i) {
         least_[i] = std::min(least_[i], table_.key(entry)[i]);
         greatest_[i] = std::max(greatest_[i], table_.key(entry)[i]);
       }
     }
-    split(by_entry.data(), points_.data(), points_.data() + points_.size());
-    for (const Point& point : points_) {
-      const double* position = &by_entry[point.entry * width_];
-      positions_.insert(positions_.end(), position, position + width_);
-    }
-  }
-
-  void split(const double* by_entry, Point* begin, Point* end) const {
-    if (static_cast<std::size_t>(end - begin) <= leaf_size) return;
-    std::uint32_t axis = 0;
-    const auto at = [&](const Point& point) { return by_entry[point.entry * width_ + axis]; };
-    const auto is_lower = [&](const Point& a, const Point& b) { return at(a) < at(b); };
-    std::pair<double, std::uint32_t> widest;
-    for (; axis < width_; ++axis) {
-      const auto [low, high] = std::minmax_element(begin, end, is_lower);
-      widest = std::max(widest, {at(*high) - at(*low), axis});
-    }
-    axis = widest.second;
-    Point* const middle = begin + (end - begin) / 2;
-    std::nth_element(begin, middle, end, is_lower);
-    middle->axis = axis;
-    split(by_entry, begin, middle);
-    split(by_entry, middle + 1, end);
+    index_ = EntryIndex(table_, {table_.size(), points, points, points});
   }
 
   Table table_;
   std::size_t width_;
   Distance distance_ = Distance::log;
-  std::vector<Point> points_;
-  std::vector<double> positions_;  // In the order of `points_`.
+  Span<std::int64_t> speeds_;  // Only their order counts.
+  EntryIndex index_;
   std::vector<std::int64_t> least_;
   std::vector<std::int64_t> greatest_;
 };

@@ -1,32 +1,11 @@
 #pragma once
 
-#include <kernsel/gemm/detail/key.hpp>
-#include <kernsel/gemm/kernel.hpp>
-#include <kernsel/tree/detail/query.hpp>
+#include <kernsel/gemm/detail/workspace.hpp>
 
-// The limits and workspace of a GemmKernel, as hipBLASLt works them out.
+// The limits of a GemmKernel, as AMD's libraries work them out.
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
-
-/// Stays at the largest value where a plain product would wrap round to a small one.
-template <class... Factors>
-std::uint64_t saturating_product(std::uint64_t product, Factors... factors) {
-  const auto multiply = [&](std::uint64_t factor) {
-    const __uint128_t wide = static_cast<__uint128_t>(product) * factor;
-    product = wide >> 64U != 0 ? Limits::unlimited : static_cast<std::uint64_t>(wide);
-  };
-  (multiply(factors), ...);
-  return product;
-}
-
-inline std::uint64_t saturating_sum(std::uint64_t a, std::uint64_t b) {
-  return a + b < a ? Limits::unlimited : a + b;
-}
-
-inline std::uint64_t tiles_over(std::uint64_t size, std::uint64_t tile) {
-  return tile <= 1 || size == 0 ? size : (size - 1) / tile + 1;
-}
 
 inline bool offset_fits(std::uint64_t stride, std::uint32_t columns, std::uint32_t shift,
                         DataType type) {
@@ -61,33 +40,6 @@ inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m, std::uint32_t ti
          rounded_tile_count_fits(gemm, tile_m, tile_n, factor, batch, static_cast<float>(limit));
 }
 
-/// Empty if the partial results would pass 128 MiB, which no workspace limit permits.
-inline std::optional<std::uint64_t> gemm_workspace(const GemmKernel& kernel, GemmKey gemm) {
-  constexpr std::uint64_t max_partial_bytes = std::uint64_t{128} << 20U;
-  const std::uint64_t split = gemm.split_k() != 0 ? gemm.split_k() : kernel.split_k;
-  const bool has_bias_gradient = gemm.gradient() && gemm.bias_type() != DataType::none;
-  if (split <= 1 && !has_bias_gradient) return 0;
-
-  const std::uint64_t splits = split > 1 ? split : 0;
-  const std::uint64_t element_bytes = splits * kernel.workspace_per_element;
-  const std::uint64_t elements = saturating_product(gemm.m(), gemm.n(), gemm.batch());
-  std::uint64_t bytes = saturating_product(elements, element_bytes);
-  if (bytes > max_partial_bytes) return std::nullopt;
-  if (kernel.workspace_count == WorkspaceCount::whole_tiles) {
-    bytes = saturating_product(tiles_over(gemm.m(), kernel.tile_m), std::max(kernel.tile_m, 1U),
-                               tiles_over(gemm.n(), kernel.tile_n), std::max(kernel.tile_n, 1U),
-                               gemm.batch(), element_bytes);
-  }
-  if (!has_bias_gradient) return bytes;
-  if (gemm.bias_source() == BiasSource::d) {
-    return element_bytes != 0 ? bytes
-                              : saturating_product(elements, bits_of(gemm.compute_type()) / 8);
-  }
-  const std::uint64_t length = gemm.bias_source() == BiasSource::a ? gemm.m() : gemm.n();
-  return saturating_sum(bytes,
-                        saturating_product(length, kernel.workspace_per_bias_element, splits));
-}
-
 inline bool intensity_fits(const GemmKernel& kernel, GemmKey gemm) {
   const auto m = static_cast<double>(gemm.m());
   const auto n = static_cast<double>(gemm.n());
@@ -107,7 +59,8 @@ template <class... Args>
   return refusal;
 }
 
-inline Refusal check_gemm_kernel(const RuleInput& input, Needs& needs, std::string* reason) {
+inline Refusal check_gemm_kernel(const AdmissionInput& input, Findings& needs,
+                                 std::string* reason) {
   const GemmKernel kernel = gemm_kernel_in(input.parameters);
   const GemmKey gemm(input.key);
   if (((gemm.m() - 1) | (gemm.n() - 1) | (gemm.batch() - 1) | gemm.k()) >> 63U != 0) {
@@ -156,8 +109,9 @@ inline Refusal check_gemm_kernel(const RuleInput& input, Needs& needs, std::stri
         saturating_product(tiles_over(gemm.m(), kernel.tile_m), tiles_over(gemm.n(), kernel.tile_n),
                            gemm.batch(), std::max(kernel.split_k, 1U), kernel.work_group_size));
   }
+  needs.estimated |= kernel.estimated != 0;
   if (kernel.workspace_count == WorkspaceCount::none) return Refusal::none;
-  const std::optional<std::uint64_t> workspace = gemm_workspace(kernel, gemm);
+  const std::optional<std::uint64_t> workspace = gemm_workspace(kernel, input, needs.estimated);
   if (!workspace) {
     return refuse(Refusal::workspace, reason, "would keep more than 128 MiB of split-K results");
   }

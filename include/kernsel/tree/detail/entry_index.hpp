@@ -1,0 +1,98 @@
+#pragma once
+
+#include <kernsel/tree/detail/ascending.hpp>
+#include <kernsel/tree/detail/box_tree.hpp>
+#include <kernsel/tree/detail/table.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
+
+/// Offers a table's solutions by the distance of their nearest entry, the earlier entry on a tie.
+class EntryIndex {
+ public:
+  /// Entries that are equally near. The first is available, and the others are not yet tested.
+  using Ties = SmallVector<std::uint32_t, 64>;
+  /// Beyond any entry that is to be offered.
+  static constexpr double furthest = std::numeric_limits<double>::max() / 2;
+
+  EntryIndex() = default;
+
+  /// There is an item for each entry.
+  EntryIndex(const Table& table, const BoxTree::Items& items) : boxes_(items) {
+    held_.reserve(table.size());
+    for (const Solution* solution : table.solutions) {
+      const auto found = std::lower_bound(table.held.begin(), table.held.end(), solution);
+      held_.push_back(static_cast<std::uint32_t>(found - table.held.begin()));
+    }
+  }
+
+  [[nodiscard]] const BoxTree& boxes() const { return boxes_; }
+
+  [[nodiscard]] bool is_available(std::uint32_t entry, Verdicts& verdicts) const {
+    return verdicts.available(held_[entry]);
+  }
+
+  [[nodiscard]] std::uint32_t earliest(const Ties& ties, Verdicts& verdicts) const {
+    std::uint32_t first = ties[0];
+    for (const std::uint32_t entry : ties) {
+      if (entry < first && is_available(entry, verdicts)) first = entry;
+    }
+    return first;
+  }
+
+  /// `choose(ties, distance)` settles the first answer, and `evidence(distance)` goes with each.
+  /// True when the search is done.
+  template <class Measure, class Choose, class EvidenceAt>
+  bool offer(Verdicts& verdicts, const Measure& measure, const Choose& choose,
+             const EvidenceAt& evidence) const {
+    // Each search passes all that the earlier ones offered, so a long walk sorts the rest instead.
+    for (std::size_t measured = 0; measured <= held_.size() / BoxTree::fan + patience;) {
+      if (!verdicts.any_open()) return false;
+      Ties ties;
+      double bound = furthest;
+      const bool is_first = measured == 0;
+      measured += boxes_.search(measure, bound, [&](std::uint32_t entry, double distance) {
+        if (distance < bound) {
+          if (!is_available(entry, verdicts)) {
+            if (!verdicts.any_open()) bound = 0;
+            return;
+          }
+          bound = distance;
+          ties.resize(0);
+        }
+        if (verdicts.any_open()) ties.push_back(entry);
+      });
+      if (ties.empty()) return false;
+      std::uint32_t entry = ties[0];
+      if (ties.size() > 1) entry = is_first ? choose(ties, bound) : earliest(ties, verdicts);
+      if (verdicts.offer(held_[entry], evidence(bound))) return true;
+    }
+    return offer_rest(verdicts, measure, evidence);
+  }
+
+ private:
+  static constexpr std::size_t patience = 64;
+
+  template <class Measure, class EvidenceAt>
+  [[gnu::noinline]] bool offer_rest(Verdicts& verdicts, const Measure& measure,
+                                    const EvidenceAt& evidence) const {
+    SmallVector<Placed, 256> nearest(verdicts.size());
+    std::fill(nearest.begin(), nearest.end(), Placed{BoxTree::infinity, 0});
+    boxes_.search(measure, furthest, [&](std::uint32_t entry, double distance) {
+      nearest[held_[entry]] = std::min(nearest[held_[entry]], {distance, entry});
+    });
+    const auto is_beyond = [](const Placed& entry) { return entry.value > furthest; };
+    nearest.resize(static_cast<std::size_t>(
+        std::remove_if(nearest.begin(), nearest.end(), is_beyond) - nearest.begin()));
+    return in_ascending_order(nearest, [&](const Placed& entry) {
+      return is_available(entry.position, verdicts) &&
+             verdicts.offer(held_[entry.position], evidence(entry.value));
+    });
+  }
+
+  BoxTree boxes_;
+  std::vector<std::uint32_t> held_;  // For each entry, the position of its solution.
+};
+
+}  // namespace detail
+KERNSEL_DETAIL_END_NAMESPACE
