@@ -15,6 +15,7 @@ struct DiffOptions {
   Result<detail::Report> report() {
     if (after.device.empty()) after.device = before.device;
     after.borrow = before.borrow;
+    after.estimate_unknown = before.estimate_unknown;
     KERNSEL_ASSIGN(const OpenedLibrary old_library, before.open());
     KERNSEL_ASSIGN(const OpenedLibrary new_library, after.open());
     if (old_library.index() != new_library.index()) {
@@ -25,6 +26,7 @@ struct DiffOptions {
       using Same = std::decay_t<decltype(library)>;
       KERNSEL_ASSIGN(const auto first, before.selector(library));
       KERNSEL_ASSIGN(const auto second, after.selector(std::get<Same>(new_library)));
+      if (vendor_of(library) == vendor_of(second.library())) files.vendor = vendor_of(library);
       KERNSEL_ASSIGN(const auto workload, workload_for(library.schema(), second.device(), files));
       output.schema = library.schema();
       return detail::diff_report(first, second, workload,
@@ -53,6 +55,7 @@ Command diff_command() {
        {"--new-device", &options->after.device, "The device for NEW, if it is another"},
        {"--borrow", &options->before.borrow,
         "Let a device with no table of its own use the nearest"}}};
+  command.arguments.push_back(LibraryArgument::estimate_flag(options->before.estimate_unknown));
   options->files.add_arguments(command.arguments, "WORKLOAD", required);
   options->output.add_arguments(command.arguments, "the problems whose tuning is lost");
   command.run = [options]() -> Status {

@@ -17,7 +17,7 @@ struct ExplainArguments {
 template <class Problem>
 Status explain_rows(const Library<Problem>& library, const ExplainArguments& arguments) {
   if (arguments.top < 1) return fail(ErrorCode::invalid_value, "--top must be at least 1");
-  KERNSEL_ASSIGN(const auto rows, arguments.problems.rows(library.schema()));
+  KERNSEL_ASSIGN(const auto rows, arguments.problems.rows(library.schema(), vendor_of(library)));
   KERNSEL_ASSIGN(const auto selector, arguments.library.selector(library));
   const std::string device = selector.device().name();
   for (const auto& row : rows) {

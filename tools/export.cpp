@@ -20,6 +20,8 @@ constexpr const char* export_details =
     "  - a tuned result keeps its winner; with --from, the same solution under its new index;\n"
     "  - any other problem gets the library's pick; with --from, the old library's pick;\n"
     "  - with --extend it gets the winner of the nearest tuned problem instead, or nothing.\n"
+    "rocBLAS's winners in TunableOp results are carried with --rocblas, --rocblas-from and "
+    "--like.\n"
     "Every problem that is left out is listed on standard error, with the reason.\n"
     "hipBLASLt and PyTorch ignore a file that states other versions than their own. --like copies\n"
     "them from any file that the new installation wrote; if those are not the input's, --from is "
@@ -37,6 +39,7 @@ void note(fmt::format_string<Args...> text, const Args&... args) {
 void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningFormat format) {
   std::map<Fate, std::size_t> counts;
   std::map<std::string, const detail::WorkloadRow*> by_key;
+  std::size_t estimates = 0;
   for (const detail::ExportedRow& one : rows) {
     ++counts[one.fate];
     const GemmProblem& gemm = one.row.request.problem;
@@ -44,6 +47,7 @@ void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningForm
       note("left out {} (line {}): {}", gemm_text(gemm), one.row.line, one.note);
       continue;
     }
+    if (one.is_estimated) ++estimates;
     if (one.fate == Fate::replaced)
       note("replaced {} (line {}): {}", gemm_text(gemm), one.row.line, one.note);
     if (format == detail::TuningFormat::hipblaslt_override) {
@@ -58,6 +62,9 @@ void list_fates(const std::vector<detail::ExportedRow>& rows, detail::TuningForm
        counts[Fate::kept], counts[Fate::carried],
        counts[Fate::replaced] == 0 ? "" : fmt::format("{} replaced, ", counts[Fate::replaced]),
        counts[Fate::extended], counts[Fate::picked], counts[Fate::left_out]);
+  if (estimates > 0)
+    note("kernsel's estimate, which may not be hipBLASLt's own pick: {} of those picked",
+         estimates);
 }
 
 std::string fates_csv(const std::vector<detail::ExportedRow>& rows) {
@@ -83,6 +90,8 @@ struct ExportCommand {
   ProblemFiles files;
   std::string format;
   std::string from;
+  std::string rocblas;
+  std::string rocblas_from;
   std::string like;
   std::string git_version;
   std::string output;
@@ -103,9 +112,16 @@ struct ExportCommand {
                   "library, and any other after --from",
                   library.path);
     }
+    if (vendor_of(*gemms) == GemmVendor::rocblas) {
+      return fail(ErrorCode::invalid_value,
+                  "{} is rocBLAS's library; name hipBLASLt's, and this one after --rocblas",
+                  library.path);
+    }
     KERNSEL_ASSIGN(const auto target, library.selector(*gemms));
     detail::ExportOptions options;
     KERNSEL_ASSIGN(options.reading, files.options());
+    options.reading.vendor = vendor_of(*gemms);
+    KERNSEL_ASSIGN(options.rocblas, rocblas_upgrade(target.device()));
     options.format = format == "tunableop" ? detail::TuningFormat::tunableop
                                            : detail::TuningFormat::hipblaslt_override;
     if (extend) options.extend_within = within;
@@ -115,7 +131,8 @@ struct ExportCommand {
     if (workspace) options.workspace = static_cast<std::uint64_t>(*workspace);
     KERNSEL_ASSIGN(options.like, installation(options.format));
     if (!from.empty()) {
-      const LibraryArgument old{from, target.device().name()};
+      const LibraryArgument old{from, target.device().name(), false, false,
+                                library.estimate_unknown};
       KERNSEL_ASSIGN(const OpenedLibrary old_library, old.open());
       const auto bind = [&](const auto& one) -> Status {
         KERNSEL_ASSIGN(options.from, old.selector(one));
@@ -142,10 +159,30 @@ struct ExportCommand {
     return {};
   }
 
+  Result<std::optional<detail::RocblasUpgrade>> rocblas_upgrade(const Device& device) const {
+    if (rocblas.empty() && rocblas_from.empty()) return std::nullopt;
+    if (rocblas.empty() || rocblas_from.empty() || like.empty() || format != "tunableop") {
+      return fail(ErrorCode::invalid_value,
+                  "carrying rocBLAS's winners takes --rocblas, --rocblas-from, --like and --format "
+                  "tunableop");
+    }
+    const auto bind = [&](const std::string& path) -> Result<Selector<GemmProblem>> {
+      const LibraryArgument argument{path, device.name(), false, false, library.estimate_unknown};
+      KERNSEL_ASSIGN(const OpenedLibrary opened, argument.open());
+      const auto* gemms = std::get_if<Library<GemmProblem>>(&opened);
+      if (gemms == nullptr || vendor_of(*gemms) != GemmVendor::rocblas)
+        return fail(ErrorCode::invalid_value, "{} is not one of rocBLAS's libraries", path);
+      return Selector<GemmProblem>(*gemms, device);
+    };
+    KERNSEL_ASSIGN(const auto old_build, bind(rocblas_from));
+    KERNSEL_ASSIGN(const auto new_build, bind(rocblas));
+    return detail::RocblasUpgrade{old_build, new_build};
+  }
+
   /// The tuning that is read may have taken days, and some of it may be left out.
   Status check_outputs() const {
     std::vector<std::string> inputs = files.paths;
-    inputs.insert(inputs.end(), {library.path, from, like});
+    inputs.insert(inputs.end(), {library.path, from, like, rocblas, rocblas_from});
     for (const std::string& input : inputs) {
       std::error_code missing;
       if (std::filesystem::equivalent(input, output, missing) ||
@@ -203,6 +240,9 @@ Command export_command() {
        {"--format", &options->format, "What to write", false, {"override", "tunableop"}},
        {"-o,--output", &options->output, "Instead of standard output"},
        {"--from", &options->from, "The library that the files were tuned with, if it is another"},
+       {"--rocblas", &options->rocblas, "The rocBLAS library that the file is for"},
+       {"--rocblas-from", &options->rocblas_from, "The rocBLAS library that it was tuned with"},
+       LibraryArgument::estimate_flag(options->library.estimate_unknown),
        {"--like", &options->like, "A file that the new installation wrote, for its versions"},
        {"--git-version", &options->git_version, "hipBLASLt's, for an override file's first line"},
        {"--extend", &options->extend, "Give untuned problems the winners of nearby tuned ones"},

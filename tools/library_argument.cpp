@@ -16,9 +16,7 @@ const char* const library_help =
 void LibraryArgument::add_arguments(std::vector<Argument>& arguments) {
   arguments.push_back({"LIBRARY", &path, "The library", required});
   arguments.push_back({"-d,--device", &device, "Such as mi300x or gfx90a:104"});
-  arguments.push_back(
-      {"--estimate-unknown", &estimate_unknown,
-       "Pass over unknown fields in AMD's files, and mark the answers as estimates"});
+  arguments.push_back(estimate_flag(estimate_unknown));
 }
 
 void LibraryArgument::add_select_flags(std::vector<Argument>& arguments) {

@@ -24,6 +24,10 @@ struct LibraryArgument {
 
   /// Adds LIBRARY, `--device` and `--estimate-unknown`.
   void add_arguments(std::vector<Argument>& arguments);
+  [[nodiscard]] static Argument estimate_flag(bool& value) {
+    return {"--estimate-unknown", &value,
+            "Pass over unknown fields in AMD's files, and mark the answers as estimates"};
+  }
   /// Adds `--borrow`, `--no-top-up`, and the flags for what a device's name does not say.
   void add_select_flags(std::vector<Argument>& arguments);
 

@@ -39,6 +39,7 @@ Result<WorkloadOptions> ProblemFiles::options() const {
   const auto parsed = detail::type_in(type.empty() ? "f32" : type);
   if (!parsed) return fail(parsed.error().at("--type"));
   options.type = *parsed;
+  options.vendor = vendor;
   options.logger = [](Severity, std::string_view text) { say(text); };
   return options;
 }

@@ -12,6 +12,7 @@ struct ProblemFiles {
   std::vector<std::string> paths;
   std::string layout;
   std::string type;
+  GemmVendor vendor = GemmVendor::none;  ///< Of the library that is to be asked.
 
   /// Adds a positional argument of this name for the files, `--layout` and `--type`.
   void add_arguments(std::vector<Argument>& arguments, const std::string& name, bool needed);

@@ -22,7 +22,8 @@ class ProblemFlags {
     arguments.push_back({"--set", &others_, "Any other column, as NAME=VALUE"});
   }
 
-  [[nodiscard]] Result<std::vector<ListedProblem<AnyProblem>>> rows(const Schema& schema) const {
+  [[nodiscard]] Result<std::vector<ListedProblem<AnyProblem>>> rows(
+      const Schema& schema, GemmVendor vendor = GemmVendor::none) const {
     std::vector<detail::NamedCell> cells;
     for (std::size_t i = 0; i < flags.size(); ++i) {
       if (!values_[i].empty()) cells.emplace_back(flags[i].column, values_[i]);
@@ -39,7 +40,9 @@ class ProblemFlags {
           ErrorCode::invalid_value,
           "give either a file of problems or one problem by flags, such as -m 64 -n 64 -k 64");
     }
-    if (cells.empty()) return files_.rows(schema);
+    ProblemFiles files = files_;
+    files.vendor = vendor;
+    if (cells.empty()) return files.rows(schema);
     KERNSEL_ASSIGN(auto request, files_.request(schema, cells));
     return std::vector<ListedProblem<AnyProblem>>{{std::move(request)}};
   }

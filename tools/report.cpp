@@ -15,11 +15,13 @@ struct ReportOptions {
   TimingFiles timings;
   std::vector<std::string> axes;
   bool borrow = false;
+  bool estimate_unknown = false;
 
   Result<detail::Report> of_library() {
-    const LibraryArgument argument{store.path, store.device, borrow};
+    const LibraryArgument argument{store.path, store.device, borrow, false, estimate_unknown};
     const auto cover = [&](const auto& library) -> Result<detail::Report> {
       KERNSEL_ASSIGN(const auto selector, argument.selector(library));
+      files.vendor = vendor_of(library);
       KERNSEL_ASSIGN(const auto workload, workload_for(library.schema(), selector.device(), files));
       output.schema = library.schema();
       const std::string name = selector_name(store.path, selector.device());
@@ -96,6 +98,7 @@ Command report_command() {
   options->output.add_arguments(command.arguments, "the problems to tune first");
   command.arguments.push_back(
       {"--borrow", &options->borrow, "Let a device with no table of its own use the nearest"});
+  command.arguments.push_back(LibraryArgument::estimate_flag(options->estimate_unknown));
   for (Argument& argument : options->timings.arguments()) {
     argument.help += " (for timings)";
     if (argument.names != "--type") command.arguments.push_back(std::move(argument));

@@ -61,7 +61,7 @@ void print_json(const std::vector<Answer>& answers) {
         items += fmt::format(R"(, "confidence": {:.3f}, "extrapolated": {})", selection.confidence,
                              selection.extrapolated);
       }
-      items += '}';
+      items += selection.estimated ? R"(, "estimated": true})" : "}";
     }
     fmt::print("{}\n  {{\"problem\": {}, \"solutions\": [{}]}}",
                &answer == answers.data() ? "" : ",", detail::json_text(answer.problem), items);
@@ -80,7 +80,16 @@ void print_csv(const Schema& schema, const Rows& rows, const std::vector<Answer>
   }
   detail::TableWriter writer;
   for (const std::size_t i : positions) writer.cell(schema.fields[i].name);
-  writer.row("rank", "index", "origin", "workspace_needed", "solution");
+  bool has_estimates = false;
+  for (const Answer& answer : answers) {
+    for (const Selection& selection : answer.selections) has_estimates |= selection.estimated;
+  }
+  const auto end_row = [&](auto estimated) {
+    has_estimates ? void(writer.row(estimated)) : void(writer.end_row());
+  };
+  for (const char* name : {"rank", "index", "origin", "workspace_needed", "solution"})
+    writer.cell(name);
+  end_row("estimated");
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const std::vector<Selection>& selections = answers[row].selections;
     for (std::size_t rank = 0; rank < std::max<std::size_t>(selections.size(), 1); ++rank) {
@@ -90,11 +99,13 @@ void print_csv(const Schema& schema, const Rows& rows, const std::vector<Answer>
                                         : writer.cell(schema.fields[i].text(value));
       }
       if (selections.empty()) {
-        writer.row("", "", "none", "", "");
+        writer.cell("").cell("").cell("none").cell("").cell("");
+        end_row("");
       } else {
         const Selection& one = selections[rank];
-        writer.row(rank + 1, one.solution->index, name_of(one.origin), one.workspace,
-                   one.solution->name);
+        writer.cell(rank + 1).cell(one.solution->index).cell(name_of(one.origin));
+        writer.cell(one.workspace).cell(one.solution->name);
+        end_row(int{one.estimated});
       }
     }
     fmt::print("{}", writer.take());
@@ -119,14 +130,15 @@ void print_table(const std::vector<Answer>& answers, bool full_names) {
       const std::string_view problem = rank++ == 0 ? std::string_view(answer.problem) : "";
       line(problem, rank, selection.solution->index, name_of(selection.origin), selection.workspace,
            std::string(selection.solution->name) +
-               (selection.extrapolated ? " (outside the measured sizes)" : ""));
+               (selection.extrapolated ? " (outside the measured sizes)" : "") +
+               (selection.estimated ? " (kernsel's estimate)" : ""));
     }
   }
 }
 
 template <class Problem>
 Status answer_rows(const Library<Problem>& library, const SelectArguments& arguments) {
-  KERNSEL_ASSIGN(const Rows rows, arguments.problems.rows(library.schema()));
+  KERNSEL_ASSIGN(const Rows rows, arguments.problems.rows(library.schema(), vendor_of(library)));
   KERNSEL_ASSIGN(const auto selector, arguments.library.selector(library));
   // Nothing is printed until every row is answered, so that a damaged part leaves no half answer.
   std::vector<Answer> answers;

@@ -26,6 +26,9 @@ TEST(ApiMembers, AddedForAmdsLibraries) {
       .then<bool>(&GemmProblem::stochastic_rounding)
       .then<bool>(&GemmProblem::activation_no_guard)
       .then<bool>(&GemmProblem::device_arguments);
+  Members<WorkloadOptions>()
+      .then<bool>(&WorkloadOptions::type_is_known)
+      .then<GemmVendor>(&WorkloadOptions::vendor);
   Members<GemmKernel>()
       .then<std::uint32_t>(&GemmKernel::non_temporal_b)
       .then<std::uint32_t>(&GemmKernel::estimated)

@@ -158,4 +158,16 @@ inline std::string write_master(const TemporaryFolder& folder) {
                             {test_of("AMDGPU", gfx90a), test_of("Placeholder", "general")}})));
 }
 
+inline Json rocblas_solution(int index, std::vector<Json> tests = {},
+                             int workspace_per_element = 0) {
+  tests.push_back(test_of("TypesEqual", {"Float", "Float", "Float", "Float"}));
+  Json record = solution(index, tests);
+  record["sizeMapping"]["workspaceSizePerElemC"] = workspace_per_element;
+  return of_release(detail::release::rocblas_7_2, record);
+}
+
+inline Json euclidean(const std::vector<Indices>& entries) {
+  return matching("Euclidean", entries, sizes_of({"FreeSizeA", "FreeSizeB", "BoundSize"}));
+}
+
 }  // namespace kernsel::test

@@ -4,18 +4,6 @@
 
 namespace kernsel::test {
 
-static Json rocblas_solution(int index, std::vector<Json> tests = {},
-                             int workspace_per_element = 0) {
-  tests.push_back(test_of("TypesEqual", {"Float", "Float", "Float", "Float"}));
-  Json record = solution(index, tests);
-  record["sizeMapping"]["workspaceSizePerElemC"] = workspace_per_element;
-  return of_release(detail::release::rocblas_7_2, record);
-}
-
-static Json euclidean(const std::vector<Indices>& entries) {
-  return matching("Euclidean", entries, sizes_of({"FreeSizeA", "FreeSizeB", "BoundSize"}));
-}
-
 /// Tensile's search, step by step. An entry is m, n, k, a speed and a solution.
 static std::int64_t walked(std::vector<Indices> table, const Indices& sizes,
                            const std::vector<bool>& accepts) {

@@ -90,7 +90,7 @@ TEST(Log, UnderstandsEachFlagThatChangesTheProblem) {
   EXPECT_EQ(hipblaslt("--scaleA 1001"), "mx_block_a=32 mx_scale_type=e8_swizzled\n");
   EXPECT_EQ(workload_in("rocblas-bench -f gemm -r f32_r -m 9 -n 9 -k 9 --math_mode 1\n"
                         "rocblas-bench -f gemm -r f64_r -m 8 -n 8 -k 8 --math_mode 1 --flags 2\n"),
-            "1 x NN 9x9x9 f32 xf32=1\n1 x NN 8x8x8 f64 metric=cu_efficiency\n");
+            "1 x NN 9x9x9 f32 xf32=1 c_is_d=1\n1 x NN 8x8x8 f64 c_is_d=1 metric=cu_efficiency\n");
 }
 
 TEST(Log, ReportsWhatItDoesNotUnderstandOrAssumes) {
@@ -136,7 +136,7 @@ TEST(Log, ReadsWhatRocblasPrints) {
           "success\nfunction,a_type,transA,transB,M,N,K,alpha,lda,beta,ldb,ldc,rocblas-Gflops,us\n"
           "gemm,f32_c,N,N,96,96,96,(1: 0),96,(0: 0),96,96,500,14\n\n"
           "function,a_type,transA,M,N,alpha,lda,rocblas-Gflops,us\ngemv,f32_r,N,8,8,1,8,1,1\n"),
-      "1 x NN 96x96x96 c32\n");
+      "1 x NN 96x96x96 c32 c_is_d=1\n");
 }
 
 TEST(Log, TakesAitersTypesFromItsNames) {

@@ -37,7 +37,7 @@ TEST(Workload, FindsBenchCommandsAmongOtherOutput) {
             "1 x TN 64x32x16 bf16 bias_type=f32\n"
             "1 x NN 9x9x9 f32 scale_ab=vector xf32=1\n"
             "1 x NT 4x4x4 batch=2 f16\n"
-            "1 x NN 3x3x3 f16 compute_type=f16\n"
+            "1 x NN 3x3x3 f16 compute_type=f16 c_is_d=1\n"
             "1 x NN 2x2x2 f16 grouped=1\n"
             "1 x NN 1x1x1 f16 grouped=1\n");
 }
@@ -61,7 +61,7 @@ TEST(Workload, AddsUpTheCallsOfProfilesInAnyYamlStyle) {
                 "- rocblas_function: rocblas_dgemm_strided_batched\n  transA: 'T'\n  M: 2\n  N: 2\n"
                 "  K: 2\n  extra: [1, {M: 9}]\n  batch_count: 5\n"
                 "- { rocblas_function: \"rocblas_saxpy\", N: 5, call_count: 1 }\n"),
-            "7 x NN 8x8x8 f16\n1 x TN 2x2x2 batch=5 f64\n");
+            "7 x NN 8x8x8 f16\n1 x TN 2x2x2 batch=5 f64 c_is_d=1\n");
 }
 
 TEST(Workload, FollowsTheChangingHeadersOfAnOverrideFile) {

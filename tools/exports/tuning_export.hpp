@@ -5,6 +5,7 @@
 #include <kernsel/workload/workload_text.hpp>
 
 #include "exports/counterpart.hpp"
+#include "exports/rocblas_upgrade.hpp"
 #include "exports/size_distance.hpp"
 #include "exports/tuning_files.hpp"
 
@@ -31,6 +32,7 @@ struct ExportOptions {
   std::optional<std::uint64_t> workspace = {};  ///< What the program has, in bytes.
   std::optional<TuningBuild> like = {};         ///< The installation that is written for.
   WorkloadOptions reading = {};
+  std::optional<RocblasUpgrade> rocblas = {};  ///< Its versions are taken from the files.
 };
 
 /// What became of one problem.
@@ -49,7 +51,8 @@ struct ExportedRow {
   std::optional<std::int64_t> old_index = {};
   std::string note = {};  ///< Why it is left out, or what it was extended from.
   std::optional<std::int64_t> closest_index = {};
-  bool is_lost = false;  ///< It was tuned for this device, and the result is of no more use.
+  bool is_lost = false;       ///< It was tuned for this device, and the result is of no more use.
+  bool is_estimated = false;  ///< Its pick may not be the library's own.
 };
 
 struct TuningExport {
@@ -74,7 +77,16 @@ class TuningExporter {
         is_tunableop_(options.format == TuningFormat::tunableop) {}
 
   /// Keeps one row of each problem: one for this device, then one with a winner, then the fastest.
-  void add(const WorkloadRow& row) {
+  void add(WorkloadRow row) {
+    if (is_tunableop_ && row.tunableop_cells.empty() && target_.device().architecture == "gfx942") {
+      // ROCm 6 logs FNUZ as plain FP8, and PyTorch has no other FP8 on this architecture.
+      GemmProblem& gemm = row.request.problem;
+      for (DataType* type : {&gemm.a_type, &gemm.b_type, &gemm.c_type, &gemm.d_type,
+                             &gemm.input_a_type, &gemm.input_b_type}) {
+        if (*type == DataType::f8) *type = DataType::f8_fnuz;
+        if (*type == DataType::bf8) *type = DataType::bf8_fnuz;
+      }
+    }
     const auto rank = [&](const RecordedSolution& winner) {
       return std::tuple(!is_for_device(winner, target_.device()), winner.backend.empty(),
                         winner.time_us > 0 ? winner.time_us : HUGE_VAL);
@@ -96,9 +108,13 @@ class TuningExporter {
     });
   }
 
-  Result<std::vector<ExportedRow>> run(const TuningBuild& written, bool keeps_rocblas) {
+  Result<std::vector<ExportedRow>> run(const TuningBuild& read, const TuningBuild& written) {
     build_ = written;
-    keeps_rocblas_ = keeps_rocblas;
+    const auto old_version = read.validator("ROCBLAS_VERSION");
+    const auto new_version = written.validator("ROCBLAS_VERSION");
+    keeps_rocblas_ = old_version && options_.like ? old_version == new_version : !options_.from;
+    if (const auto& given = options_.rocblas)
+      rocblas_ = {given->from, given->to, old_version, new_version};
     std::vector<ExportedRow*> order;
     for (ExportedRow& result : results_) order.push_back(&result);
     // Tuned rows go first, since the others may take their winners.
@@ -128,8 +144,13 @@ class TuningExporter {
     KERNSEL_ASSIGN(Requests requests, requests_of(result.row));
     result.is_lost = tuned;
     if (tuned && (winner.backend != "hipblaslt" || !winner.index)) {
-      KERNSEL_TRY(keep_other_winner(winner));
-      result.fate = Fate::kept;
+      if (rocblas_ && winner.backend == "rocblas" && winner.index) {
+        KERNSEL_ASSIGN(winner.index, rocblas_->carry(result.row.request.problem, *winner.index));
+        result.fate = Fate::carried;
+      } else {
+        KERNSEL_TRY(keep_other_winner(winner));
+        result.fate = Fate::kept;
+      }
       result.is_lost = false;
       return {};
     }
@@ -139,7 +160,7 @@ class TuningExporter {
                             : Fate::picked;
     KERNSEL_ASSIGN(const Solution* solution, tuned     ? carry(result, requests)
                                              : extends ? extend(result, requests)
-                                                       : pick(requests));
+                                                       : pick(result, requests));
     KERNSEL_TRY(admit(*solution, requests,
                       tuned ? "it does not fit this library" : "the pick does not fit"));
     if (solution->index == 0 && !is_tunableop_)
@@ -159,8 +180,9 @@ class TuningExporter {
     }
     if (is_tunableop_ && winner.backend == "default") return {};
     if (is_tunableop_ && winner.backend == "rocblas" && winner.index) {
-      return keeps_rocblas_ ? Status{}
-                            : left_out("its winner is an index of another build of rocblas");
+      return keeps_rocblas_
+                 ? Status{}
+                 : left_out("its winner is an index of another build of rocblas; see --rocblas");
     }
     return left_out("its winner is not a hipBLASLt solution, but {}", shown(winner.backend));
   }
@@ -257,12 +279,14 @@ class TuningExporter {
     return options_.takes_closest ? Result<const Solution*>(closest) : left_out("{}", result.note);
   }
 
-  Result<const Solution*> pick(Requests& requests) const {
+  Result<const Solution*> pick(ExportedRow& result, Requests& requests) const {
     const Request<GemmProblem> request = requests[0];
     KERNSEL_ASSIGN(const Selection best,
                    ask_source(request, [](const auto& selector, const auto& asked) {
                      return selector.find_best_solution(asked);
                    }));
+    result.is_estimated = best.estimated;
+    if (best.estimated) result.note = "kernsel's estimate";
     if (request.problem.xf32) KERNSEL_TRY(source_solution(request, best.solution->index, requests));
     if (options_.from) return counterpart(target_, *best.solution, requests[0]);
     if (admit(*best.solution, requests, "")) return best.solution;
@@ -311,6 +335,7 @@ class TuningExporter {
   bool is_tunableop_;
   TuningBuild build_;
   bool keeps_rocblas_ = false;
+  std::optional<RocblasUpgrade> rocblas_;
   std::map<std::string, std::size_t> positions_;
   std::map<std::string, std::size_t> key_lines_;
   std::vector<ExportedRow> results_;
@@ -375,11 +400,7 @@ inline Result<TuningExport> export_tuning(const std::vector<TextSource>& sources
   TuningExport result;
   KERNSEL_ASSIGN(result.build,
                  build_to_state(read, options, target.device(), exporter.has_hipblaslt_winners()));
-  const auto rocblas = read.validator("ROCBLAS_VERSION");
-  const bool keeps_rocblas = rocblas && options.like
-                                 ? rocblas == options.like->validator("ROCBLAS_VERSION")
-                                 : !options.from;
-  KERNSEL_ASSIGN(result.rows, exporter.run(result.build, keeps_rocblas));
+  KERNSEL_ASSIGN(result.rows, exporter.run(read, result.build));
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kernsel/gemm/rocblas.hpp>
 #include <kernsel/tree/selector.hpp>
 
 #include "reports/report_workload.hpp"
@@ -21,6 +22,7 @@ struct Covered : ReportedProblem {
   const Solution* own_solution = nullptr;  ///< If the library holds what the user's file names.
   bool is_own_refused = false;  ///< The user's file names what the library does not admit.
   bool is_logged_admitted = false;
+  bool uses_gemv = false;                 ///< rocBLAS serves it without its library.
   std::optional<TunedSize> nearest = {};  ///< For a guess.
 
   [[nodiscard]] Standing standing() const {
@@ -31,6 +33,13 @@ struct Covered : ReportedProblem {
   }
 
   [[nodiscard]] bool is_tuned() const { return standing() <= Standing::tuned; }
+
+  [[nodiscard]] bool is_estimated() const { return pick && pick->estimated; }
+
+  [[nodiscard]] std::string origin() const {
+    if (!pick) return "";
+    return fmt::format("{}{}", name_of(pick->origin), is_estimated() ? " (estimate)" : "");
+  }
 
   /// That of the user's file, or else of the pick.
   [[nodiscard]] std::optional<std::int64_t> index() const {
@@ -89,6 +98,10 @@ Result<std::vector<Covered>> cover(const Selector<Problem>& selector,
     }
     KERNSEL_ASSIGN(const Explanation explanation, selector.explain(request));
     row.cause = explanation.cause;
+    if constexpr (std::is_same_v<Problem, GemmProblem>) {
+      row.uses_gemv = vendor_of(selector.library()) == GemmVendor::rocblas &&
+                      rocblas_uses_gemv(request.problem, selector.device());
+    }
     if (!explanation.refused.empty()) row.refusal = explanation.refused[0].refusal;
   }
   return rows;
@@ -97,8 +110,8 @@ Result<std::vector<Covered>> cover(const Selector<Problem>& selector,
 /// What a library has for a device.
 struct DeviceTables {
   bool is_served = true;
-  bool is_hipblaslt = false;  ///< The indices in logs and tuning files are this library's.
-  std::string finding = {};   ///< That it has nothing, or which of several tables it uses.
+  GemmVendor vendor = GemmVendor::none;
+  std::string finding = {};  ///< That it has nothing, or which of several tables it uses.
 };
 
 template <class Problem>
@@ -109,7 +122,7 @@ DeviceTables device_tables(const Selector<Problem>& selector, const std::vector<
   const std::vector<NodeInfo> outline =
       detail::outline(tree_of(*selector.library().tree()), &device, deepest_row, true)
           .value_or(std::vector<NodeInfo>());
-  DeviceTables result{true, !outline.empty() && outline[0].type == "hipblaslt"};
+  DeviceTables result{true, vendor_of(selector.library())};
   const bool serves_any = std::any_of(rows.begin(), rows.end(),
                                       [](const Covered& row) { return row.pick.has_value(); });
   if (!serves_any) {
@@ -154,10 +167,12 @@ Status examine(const Selector<Problem>& selector, const DeviceTables& tables,
     return row.standing() == Standing::borrowed;
   });
   TunedSizes sizes(*selector.library().tree(), selector.device(), borrows);
+  // The indices in logs and tuning files are then this library's.
+  const bool is_hipblaslt = tables.vendor == GemmVendor::hipblaslt;
   for (Covered& row : rows) {
     const Request<Problem> request = request_as<Problem>(row.request);
-    if (!tables.is_hipblaslt) row.logged_index.reset();
-    if (row.own && row.own->backend == "hipblaslt" && row.own->index && tables.is_hipblaslt) {
+    if (!is_hipblaslt) row.logged_index.reset();
+    if (row.own && row.own->backend == "hipblaslt" && row.own->index && is_hipblaslt) {
       row.own_solution = admitted_by_index(selector, request, *row.own->index);
       row.is_own_refused = row.own_solution == nullptr;
       if (row.is_own_refused) row.own.reset();

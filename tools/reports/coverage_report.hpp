@@ -59,6 +59,13 @@ class CoverageReporter {
     if (fallbacks.problems > 0)
       report.findings.push_back(part_text(fallbacks) +
                                 ", gets only a fallback, which no table or model ranked.");
+    const Total estimates =
+        total_of([](const Covered& row) { return !row.own && row.is_estimated(); });
+    if (estimates.problems > 0) {
+      report.findings.push_back(
+          part_text(estimates) +
+          ", has kernsel's estimate, which may not be the library's own pick.");
+    }
     add_logged(report);
     report.findings.push_back(census);
     report.tables.push_back(problems_table());
@@ -143,7 +150,7 @@ class CoverageReporter {
     return table;
   }
 
-  /// Tuning only chooses among hipBLASLt's solutions, so it cannot fill one of its holes.
+  /// Tuning only chooses among AMD's solutions, so it cannot fill a hole in their libraries.
   [[nodiscard]] ReportTable tune_first(Report& report) const {
     constexpr double aim = 0.9;
     ReportTable table{"tune_first",
@@ -156,7 +163,7 @@ class CoverageReporter {
                       5};
     table.leads = true;
     const auto can_be_tuned = [&](const Covered& row) {
-      return !row.is_tuned() && (row.pick || !tables_.is_hipblaslt);
+      return !row.is_tuned() && (row.pick || tables_.vendor == GemmVendor::none);
     };
     const double wanted = aim * total_of(can_be_tuned).weight;
     double gained = 0;
@@ -164,9 +171,9 @@ class CoverageReporter {
     for (const Covered& row : rows_) {
       if (!can_be_tuned(row) || gained >= wanted) continue;
       gained += row.weight();
-      table.rows.push_back(
-          {time_cell(row.weight()), work_cell(row.work), share_cell(share(tuned_.weight + gained)),
-           row.pick ? name_of(row.pick->origin) : "unserved", distance_cell(row), text(row)});
+      table.rows.push_back({time_cell(row.weight()), work_cell(row.work),
+                            share_cell(share(tuned_.weight + gained)),
+                            row.pick ? row.origin() : "unserved", distance_cell(row), text(row)});
       report.to_tune->entries.push_back({row.request, row.calls, row.work});
     }
     std::string finding =
@@ -177,8 +184,16 @@ class CoverageReporter {
                       percent(share(tuned_.weight + gained)));
     }
     report.findings.push_back(finding);
-    if (const Total& unserved = totals_.back(); unserved.problems > 0)
-      report.findings.push_back(part_text(unserved) + ", has no solution at all.");
+    for (const bool by_gemv : {false, true}) {
+      const Total unserved = total_of([&](const Covered& row) {
+        return row.standing() == Standing::unserved && row.uses_gemv == by_gemv;
+      });
+      if (unserved.problems == 0) continue;
+      report.findings.push_back(
+          part_text(unserved) +
+          (by_gemv ? ", goes to rocBLAS's matrix-vector kernels, and not to the library."
+                   : ", has no solution at all."));
+    }
     return table;
   }
 
@@ -239,17 +254,17 @@ class CoverageReporter {
       const std::string own_name = !row.own                ? ""
                                    : row.own->name.empty() ? row.own->backend
                                                            : row.own->name;
-      table.rows.push_back(
-          {text(row), work_cell(row.work), count_cell(row.calls),
-           standing_names[static_cast<std::size_t>(row.standing())],
-           pick ? name_of(pick->origin) : "", row.index() ? count_cell(*row.index()) : "",
-           solution != nullptr ? std::string(solution->name) : own_name, row.cause,
-           time_cell(row.weight()), workload_.has_times ? real_cell(row.time_us) : "",
-           !workload_.has_times ? ""
-           : row.is_measured    ? "measured"
-                                : "roofline",
-           distance_cell(row), row.nearest ? row.nearest->text : "",
-           row.logged_index ? count_cell(*row.logged_index) : ""});
+      table.rows.push_back({text(row), work_cell(row.work), count_cell(row.calls),
+                            standing_names[static_cast<std::size_t>(row.standing())], row.origin(),
+                            row.index() ? count_cell(*row.index()) : "",
+                            solution != nullptr ? std::string(solution->name) : own_name, row.cause,
+                            time_cell(row.weight()),
+                            workload_.has_times ? real_cell(row.time_us) : "",
+                            !workload_.has_times ? ""
+                            : row.is_measured    ? "measured"
+                                                 : "roofline",
+                            distance_cell(row), row.nearest ? row.nearest->text : "",
+                            row.logged_index ? count_cell(*row.logged_index) : ""});
     }
     return table;
   }

@@ -70,10 +70,10 @@ inline Report diff_report(const Schema& schema, const std::vector<Covered>& befo
           {time_cell(before[i].weight()), work, name, text, difference_of(before[i], after[i])});
     }
     std::vector<ReportCell> row{text, work, count_cell(before[i].calls), name};
-    for (const std::optional<Selection>& pick : {before[i].pick, after[i].pick}) {
-      row.insert(row.end(),
-                 {pick ? name_of(pick->origin) : "", pick ? count_cell(pick->solution->index) : "",
-                  pick ? pick->solution->name : ""});
+    for (const Covered* side : {&before[i], &after[i]}) {
+      const std::optional<Selection>& pick = side->pick;
+      row.insert(row.end(), {side->origin(), pick ? count_cell(pick->solution->index) : "",
+                             pick ? pick->solution->name : ""});
     }
     row.push_back(time_cell(before[i].weight()));
     problems.rows.push_back(std::move(row));
@@ -123,7 +123,7 @@ Status add_losses(const Selector<Problem>& selector, const std::vector<Covered>&
     const std::string_view old_name = before[i].pick->solution->name;
     const Solution* const closest = closest_solution(old_name, admitted);
     table.rows.push_back(
-        {after[i].pick ? name_of(after[i].pick->origin) : "unserved",
+        {after[i].pick ? after[i].origin() : "unserved",
          closest != nullptr ? count_cell(closest->index) : "",
          problem_text(selector.library().schema(), after[i].request.problem),
          closest != nullptr ? difference_text(old_name, closest->name) : after[i].cause});
@@ -155,6 +155,15 @@ Result<Report> diff_report(const Selector<Problem>& before, const Selector<Probl
     if (tables->finding.empty()) continue;
     report.findings.insert(tables->is_served ? report.findings.end() : report.findings.begin(),
                            fmt::format("{}: {}", side, tables->finding));
+  }
+  std::size_t estimates = 0;
+  for (std::size_t i = 0; i < old_picks.size(); ++i) {
+    if (old_picks[i].is_estimated() || new_picks[i].is_estimated()) ++estimates;
+  }
+  if (estimates > 0) {
+    report.findings.push_back(
+        fmt::format("For {}, a pick is kernsel's estimate, which may not be the library's own.",
+                    counted(estimates, "problem")));
   }
   report.findings.push_back(workload.basis);
   return report;

@@ -44,6 +44,9 @@ enum class Scalar : std::uint8_t { zero, one, other };
 /// Which of a TensileLite library's sets of tables to use.
 enum class Metric : std::uint8_t { device_efficiency, cu_efficiency, mlp, stream_k };
 
+/// AMD's two libraries of GEMMs.
+enum class GemmVendor : std::uint8_t { none, hipblaslt, rocblas };
+
 namespace detail {
 struct GemmExtensions;  // To build or load a library of GEMMs, include <kernsel/gemm/gemm.hpp>.
 }

@@ -7,10 +7,9 @@
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
-/// Whose files a library of GEMMs was read from, also after it is packed.
-enum class GemmVendor : std::uint8_t { none, hipblaslt, rocblas };
-
-[[nodiscard]] inline GemmVendor vendor_of(const Library<GemmProblem>& library) {
+/// Whose files it was read from, also after it is packed.
+template <class Problem>
+[[nodiscard]] GemmVendor vendor_of(const Library<Problem>& library) {
   const std::string_view root = library.tree()->root_type();
   if (root == "rocblas") return GemmVendor::rocblas;
   return root == "hipblaslt" ? GemmVendor::hipblaslt : GemmVendor::none;

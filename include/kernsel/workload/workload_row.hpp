@@ -24,6 +24,8 @@ struct WorkloadOptions {
   DataType type = DataType::f32;  ///< For a table that names no type.
   Logger logger = {};             ///< Hears of each row left out, and of what was assumed.
   bool type_is_known = false;     ///< Says that `f32` is meant. Any other type always is.
+  /// Whose library is to be asked. A call that the other logged draws a note.
+  GemmVendor vendor = GemmVendor::none;
 };
 
 namespace detail {
@@ -49,6 +51,7 @@ struct WorkloadRow {
   std::vector<RecordedSolution> timed =
       {};  ///< Each that a benchmark tried, if one printed the row.
   std::optional<std::int64_t> logged_index = {};  ///< Of the solution that hipBLASLt ran.
+  GemmVendor logged_by = GemmVendor::none;
 
   /// Whether it is from a file that a program takes its solutions from.
   [[nodiscard]] bool is_tuning() const { return !winner.backend.empty() && timed.empty(); }

@@ -31,6 +31,7 @@ inline Result<WorkloadRow> finish_logged(GemmDraft& draft, bool rocblas, FileNot
   // A log names the solution that ran, which nobody tuned.
   if (!rocblas && row.winner.index >= 0) row.logged_index = row.winner.index;
   row.winner = {};
+  row.logged_by = rocblas ? GemmVendor::rocblas : GemmVendor::hipblaslt;
   return row;
 }
 

@@ -23,8 +23,8 @@ inline const Words<GemmSetter>& gemm_columns() {
     add(of_problem<&G::ldb, count_in>, "ldb");
     add(of_problem<&G::ldc, count_in>, "ldc");
     add(of_problem<&G::ldd, count_in>, "ldd");
-    add(of_problem<&G::trans_a, transpose_in>, "trans_a transa transposea transpose_a");
-    add(of_problem<&G::trans_b, transpose_in>, "trans_b transb transposeb transpose_b");
+    add(transpose<&G::trans_a, &D::has_c_for_a>, "trans_a transa transposea transpose_a");
+    add(transpose<&G::trans_b, &D::has_c_for_b>, "trans_b transb transposeb transpose_b");
     add(of_problem<&G::alpha, scalar_in>, "alpha");
     add(of_problem<&G::beta, scalar_in>, "beta");
 
@@ -70,6 +70,14 @@ inline const Words<GemmSetter>& gemm_columns() {
     add(of_problem<&G::strided_batched, flag_in>, "strided_batched");
     add(of_problem<&G::c_is_d, flag_in>, "c_is_d c_equal_d");
     add(of_problem<&G::split_k, at_most<255>>, "split_k splitk");
+    add(of_problem<&G::conjugate_a, flag_in>, "conjugate_a");
+    add(of_problem<&G::conjugate_b, flag_in>, "conjugate_b");
+    add(of_problem<&G::atomics, flag_in>, "atomics atomics_allowed");
+    add(of_problem<&G::fp16_alt, flag_in>, "fp16_alt");
+    add(of_problem<&G::fp16_alt_round, flag_in>, "fp16_alt_round");
+    add(of_problem<&G::stochastic_rounding, flag_in>, "stochastic_rounding");
+    add(of_problem<&G::activation_no_guard, flag_in>, "activation_no_guard");
+    add(of_problem<&G::device_arguments, flag_in>, "device_arguments");
     add(batch_mode, "batch_mode");
     add(math_mode, "math_mode");
     add(rocblas_flags, "flags");
@@ -93,7 +101,7 @@ inline const Words<GemmSetter>& gemm_columns() {
     // Strides and the arguments of the epilogue; how a benchmark ran; what it measured.
     add(harmless,
         "stride_a stride_b stride_c stride_d stride_e lde any_stride bias_stride scale_type alphai "
-        "betai activation_arg1 activation_arg2 outofplace atomics_allowed ws_min");
+        "betai activation_arg1 activation_arg2 outofplace ws_min");
     add(harmless,
         "api_method algo_method algo requested_solution wgm i iters j cold_iters v verify rotating "
         "rotating_buffer flush flush_batch_count flush_memory_size use_gpu_timer initialization "
@@ -103,7 +111,7 @@ inline const Words<GemmSetter>& gemm_columns() {
         "hipblaslt_gflops hipblaslt_gb/s rocblas_gflops rocblas_gb/s cpu_gflops cpu_us norm_error "
         "atol rtol gflops tflops flops bw err_ratio errratio aidx line rank index "
         "origin "
-        "solution workspace_needed confidence extrapolated");
+        "solution workspace_needed confidence extrapolated estimated");
     return all;
   }();
   return columns;
@@ -133,6 +141,7 @@ inline bool read_rocblas_function(std::string_view name, GemmDraft& draft) {
     rest.remove_prefix(1);
   }
   draft.problem.strided_batched = !starts_with(rest, "gemm_batched");
+  draft.problem.c_is_d |= !contains(rest, "_ex");  // The others have no D.
   return rest == "gemm" || starts_with(rest, "gemm_");
 }
 

@@ -29,6 +29,8 @@ struct GemmDraft {
   bool fnuz = false;                              ///< Whether `f8` is the encoding of gfx942.
   bool xf32_if_f32 = false;                       ///< rocBLAS logs its math mode with every type.
   bool has_block_scales = false;
+  bool has_c_for_a = false;  ///< A conjugate transpose, which is a plain one for a real type.
+  bool has_c_for_b = false;
   std::uint32_t unread_rocblas_flags = 0;
 
   [[nodiscard]] bool names_a_type() const {
@@ -68,6 +70,10 @@ struct GemmDraft {
     settle(whole.bias_type, bias);
     settle(whole.e_type, auxiliary);
     if (engine_scale_mode && bits_of(whole.a_type) <= 8) KERNSEL_TRY(settle_engine_scales(whole));
+    if (whole.a_type == DataType::c32 || whole.a_type == DataType::c64) {
+      whole.conjugate_a |= has_c_for_a;
+      whole.conjugate_b |= has_c_for_b;
+    }
     whole.xf32 |= xf32_if_f32 && whole.a_type == DataType::f32;
     // hipBLASLt logs the gradient of an activation as that activation with `--gradient`.
     if (whole.gradient && whole.activation == Activation::gelu)

@@ -103,15 +103,21 @@ inline Status math_mode(GemmDraft& draft, std::string_view text) {
   return assign(draft.xf32_if_f32, flag_in(text));
 }
 
-/// The bits of rocblas_gemm_flags.
+template <bool GemmProblem::*Transposed, bool GemmDraft::*IsC>
+Status transpose(GemmDraft& draft, std::string_view text) {
+  draft.*IsC = text == "C" || text == "c";
+  return assign(draft.problem.*Transposed, transpose_in(text));
+}
+
+/// The bits of rocblas_gemm_flags. 8 only checks a solution's number.
 inline Status rocblas_flags(GemmDraft& draft, std::string_view text) {
-  constexpr std::int64_t cu_efficiency = 2;
-  constexpr std::int64_t check_solution_index = 8;
   KERNSEL_ASSIGN(const std::int64_t bits,
                  lowercase(text) == "none" ? Result<std::int64_t>(0) : at_most<0xFFFF>(text));
-  if ((bits & cu_efficiency) != 0) draft.problem.metric = Metric::cu_efficiency;
-  draft.unread_rocblas_flags =
-      static_cast<std::uint32_t>(bits & ~(cu_efficiency | check_solution_index));
+  if ((bits & 2) != 0) draft.problem.metric = Metric::cu_efficiency;
+  draft.problem.fp16_alt |= (bits & 4) != 0;
+  draft.problem.fp16_alt_round |= (bits & 16) != 0;
+  draft.problem.stochastic_rounding |= (bits & 32) != 0;
+  draft.unread_rocblas_flags = static_cast<std::uint32_t>(bits & ~62);
   return {};
 }
 
@@ -121,6 +127,7 @@ inline Status deterministic(GemmDraft& draft, std::string_view text) {
 
 inline Status atomics_mode(GemmDraft& draft, std::string_view text) {
   draft.limits.deterministic_only = text == "0" || contains(lowercase(text), "not_allowed");
+  draft.problem.atomics = !draft.limits.deterministic_only;
   return {};
 }
 

@@ -75,7 +75,7 @@ inline Result<bool> flag_in(std::string_view text) {
   return fail(ErrorCode::bad_file, "{} is none of 0, 1, false, true", shown(text));
 }
 
-/// The conjugate transpose, C, selects as T does.
+/// The conjugate transpose, C, is a transpose too.
 inline Result<bool> transpose_in(std::string_view text) {
   if (text == "N" || text == "n") return false;
   if (text == "T" || text == "t" || text == "C" || text == "c") return true;

@@ -321,8 +321,20 @@ class WorkloadReader {
         }
       }
     }
+    note_other_vendor(row.logged_by);
     ++taken_;
     visit_.gemm(row);
+  }
+
+  void note_other_vendor(GemmVendor logger) {
+    const GemmVendor asked = options_.vendor;
+    if (logger == asked || logger == GemmVendor::none || asked == GemmVendor::none) return;
+    notes_.once(Severity::warning,
+                logger == GemmVendor::rocblas
+                    ? "rocBLAS logged this call, but the library is hipBLASLt's; for what rocBLAS "
+                      "runs, name rocblas/library"
+                    : "hipBLASLt logged this call, but the library is rocBLAS's; for what "
+                      "hipBLASLt runs, name hipblaslt/library");
   }
 
   void leave_out(const Error& fault) {
