@@ -8,17 +8,17 @@
 #include <kernsel/formats/detail/table_reader.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 #include <kernsel/gemm/gemm.hpp>
-#include <kernsel/learn/detail/samples.hpp>
 #include <kernsel/learn/quality.hpp>
+#include <kernsel/results/detail/times.hpp>
 #include <kernsel/tree/builder.hpp>
 #include <kernsel/tree/selector.hpp>
 
 namespace kernsel {
 namespace {
 
-using detail::learning::Grade;
-using detail::learning::Sample;
-using detail::learning::Samples;
+using detail::Cell;
+using detail::ProblemTimes;
+using detail::Times;
 
 /// In the order of `names`, which is sorted.
 Result<std::vector<GemmKernel>> read_tiles(const std::string& path,
@@ -56,36 +56,35 @@ Status run(const std::string& path, std::string_view device_name, std::string_vi
   if (!type) return fail(ErrorCode::invalid_value, "unknown type '{}'", type_name);
   const Schema schema{"", {{"m"}, {"n"}, {"k"}, {"batch"}, {"trans_a"}, {"trans_b"}}};
   KERNSEL_ASSIGN(const TimingTable table, read_timing_table_of(schema, path));
-  KERNSEL_ASSIGN(const Samples samples, detail::learning::samples_of(table));
-  KERNSEL_ASSIGN(const std::vector<GemmKernel> kernels, read_tiles(path, samples.solutions));
+  KERNSEL_ASSIGN(const Times times, detail::times_of(table));
+  KERNSEL_ASSIGN(const std::vector<GemmKernel> kernels, read_tiles(path, times.solutions));
   std::vector<SolutionSpec> solutions;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    solutions.emplace_back(samples.solutions[i]).rule = gemm_rule(kernels[i]);
+    solutions.emplace_back(times.solutions[i]).rule = gemm_rule(kernels[i]);
   }
   KERNSEL_ASSIGN(const auto library,
-                 build_library<GemmProblem>(solutions, nodes::analytical(samples.solutions)));
+                 build_library<GemmProblem>(solutions, nodes::analytical(times.solutions)));
   const Selector<GemmProblem> selector(library, device);
 
   std::vector<double> first, any_of_tile, best_of_tile, any;
   double seconds = 0;
-  for (const Sample& sample : samples.rows) {
+  for (const ProblemTimes& timed : times.rows) {
     const auto is_timed = [&](const Solution& solution) {
-      const Grade* grade = sample.find(static_cast<std::uint32_t>(solution.index));
-      return grade != nullptr && grade->has_time();
+      const Cell* cell = timed.find(static_cast<std::uint32_t>(solution.index));
+      return cell != nullptr && cell->has_time();
     };
     const std::clock_t start = std::clock();
     KERNSEL_ASSIGN(const Ranking top,
-                   selector.find_top_solutions({gemm_of(sample.problem, *type)}, 1, is_timed));
+                   selector.find_top_solutions({gemm_of(timed.problem, *type)}, 1, is_timed));
     seconds += static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
     const auto picked = static_cast<std::uint32_t>(top.front().solution->index);
     std::vector<double> of_tile, all;
-    for (const Grade& grade : sample.grades) {
-      if (!grade.has_time()) continue;
-      all.push_back(grade.relative);
-      if (solutions[grade.solution].rule == solutions[picked].rule)
-        of_tile.push_back(grade.relative);
+    for (const Cell& cell : timed.cells) {
+      if (!cell.has_time()) continue;
+      all.push_back(cell.relative);
+      if (solutions[cell.solution].rule == solutions[picked].rule) of_tile.push_back(cell.relative);
     }
-    first.push_back(sample.find(picked)->relative);
+    first.push_back(timed.find(picked)->relative);
     any_of_tile.push_back(quality_of(of_tile).geometric_mean);
     best_of_tile.push_back(*std::max_element(of_tile.begin(), of_tile.end()));
     any.push_back(quality_of(all).geometric_mean);

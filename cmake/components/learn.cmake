@@ -1,5 +1,9 @@
-find_package(Eigen3 3.4 QUIET NO_MODULE)
 kernsel_component(learn
-  PACKAGES libeigen3-dev
-  NEEDS kernsel_kernsel_FOUND Eigen3_FOUND
-  LINKS kernsel::kernsel Eigen3::Eigen)
+  PACKAGES libfmt-dev libexpected-dev
+  NEEDS kernsel_kernsel_FOUND
+  LINKS kernsel::kernsel
+  BODIES learn/detail/* plan/detail/rep*)
+if(TARGET kernsel_learn_bodies)
+  # Unoptimised, training takes fifty times as long.
+  target_compile_options(kernsel_learn_bodies PRIVATE $<$<NOT:$<CONFIG:Release>>:-O2>)
+endif()

@@ -8,4 +8,5 @@ endif()
 kernsel_component(results
   PACKAGES "libsqlite3-dev (3.31 or later)"
   NEEDS kernsel_kernsel_FOUND SQLite3_FOUND
-  LINKS kernsel::kernsel ${kernsel_sqlite})
+  LINKS kernsel::kernsel ${kernsel_sqlite}
+  BODIES results/detail/*)

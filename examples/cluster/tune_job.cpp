@@ -60,9 +60,9 @@ kernsel::Status run(const std::string& folder, const char* shard) {
     for (const int columns : {32, 128, 512}) problems.push_back({rows, columns});
   }
 
-  KERNSEL_ASSIGN(auto job, shard != nullptr ? kernsel::shard_job(shard) : kernsel::mpi_job());
-  const auto make_runtime = [&] { return runtime_for(job.local_rank()); };
+  const auto make_runtime = [] { return runtime_for(kernsel::launcher_local_rank()); };
   KERNSEL_ASSIGN(auto tuner, kernsel::make_isolated_tuner(make_runtime, engines, make_args));
+  KERNSEL_ASSIGN(auto job, shard != nullptr ? kernsel::shard_job(shard) : kernsel::mpi_job());
   KERNSEL_ASSIGN(const auto report, job.tune(tuner, problems, {folder}));
 
   fmt::print("rank {} of {} tuned {} problems\n", job.rank(), job.size(), report.problems.size());

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
+#include <kernsel/cluster/detail/job_folder.hpp>
 #include <kernsel/cluster/detail/mpi_ranks.hpp>
 #include <kernsel/cluster/job.hpp>
 
@@ -8,19 +12,21 @@ namespace detail {
 
 /// Hands out problems as ranks come free. Rank 0 tunes like the rest, while a second thread, the
 /// only one to call MPI meanwhile, answers them.
-class MpiCrew final : public Crew {
+class MpiCoordinator final : public JobCoordinator {
  public:
-  MpiCrew(MPI_Comm communicator, bool owns_mpi) : ranks_(communicator, owns_mpi) {}
+  MpiCoordinator(MPI_Comm communicator, bool owns_mpi) : ranks_(communicator, owns_mpi) {}
 
   // A rank that leaves early, say for want of a GPU, must not leave the others waiting.
-  ~MpiCrew() override {
-    if (!departed_ && !MpiRanks::ended()) ranks_.exchange(RollCall{});
+  ~MpiCoordinator() override {
+    if (!departed_ && !MpiRanks::ended()) ranks_.exchange(Greeting{});
   }
 
   [[nodiscard]] JobPlace place() const override { return ranks_.place(); }
 
-  Result<std::string> begin(const JobWork& work) override {
-    KERNSEL_ASSIGN(const std::int64_t started, call_roll(work));
+  [[nodiscard]] bool gathers() const override { return true; }
+
+  Result<JobStart> begin(const JobWork& work) override {
+    KERNSEL_ASSIGN(const std::int64_t started, compare_work(work));
     work_ = work;
     handed_out_.clear();
     KERNSEL_TRY(ranks_.agree(leads() ? gather_parts(work.folder) : Status()));
@@ -28,7 +34,7 @@ class MpiCrew final : public Crew {
     released_ = false;
     if (leads()) answering_ = std::thread([this] { answer_ranks(); });
     // A rank of a killed job may linger, so each run has files of its own.
-    return fmt::format("{:x}-rank-{}", started, place().rank);
+    return JobStart{fmt::format("{:x}-rank-{}", started, place().rank), started};
   }
 
   Result<std::optional<std::size_t>> next() override {
@@ -49,14 +55,14 @@ class MpiCrew final : public Crew {
  private:
   static constexpr std::int64_t nothing = -1;
   static constexpr std::int64_t wants_more = 0;
-  using RollCall = std::array<std::int64_t, 3>;  // When it began (0: it has left), work, device.
+  using Greeting = std::array<std::int64_t, 3>;  // When it began (0: it has left), work, device.
 
   [[nodiscard]] bool leads() const { return place().rank == 0; }
 
   // Returns when rank 0 began.
-  Result<std::int64_t> call_roll(const JobWork& work) {
+  Result<std::int64_t> compare_work(const JobWork& work) {
     if (departed_) return fail(*departed_);
-    const auto all = ranks_.exchange(RollCall{microseconds_now(), work.work, work.device});
+    const auto all = ranks_.exchange(Greeting{microseconds_now(), work.work, work.device});
     for (std::size_t rank = 0; rank < all.size(); ++rank) {
       if (all[rank][0] != 0) continue;
       departed_ = Error(ErrorCode::runtime, fmt::format("rank {} left before tuning began", rank));
@@ -122,7 +128,7 @@ class MpiCrew final : public Crew {
     if (running == 0) MPI_Finalize();
     return fail(ErrorCode::runtime, "MPI must be started with MPI_THREAD_SERIALIZED or more");
   }
-  return Job(std::make_unique<detail::MpiCrew>(communicator, running == 0));
+  return Job(std::make_unique<detail::MpiCoordinator>(communicator, running == 0));
 }
 
 KERNSEL_DETAIL_END_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <kernsel/dispatch/detail/core.hpp>
 #include <kernsel/dispatch/detail/pick_cache.hpp>
-#include <kernsel/dispatch/detail/typed_engines.hpp>
+#include <kernsel/dispatch/environment.hpp>
 #include <kernsel/knobs/engine.hpp>
 #include <kernsel/policy/library_policy.hpp>
 
@@ -21,14 +21,18 @@ struct DispatcherAccess;
 // Defined in tree/library_file.hpp, which every header that makes a library includes.
 template <class Problem, class From>
 Result<Library<Problem>> library_as(const Library<From>& library);
+template <class From>
+Result<Library<AnyProblem>> library_as(const Schema& schema, const Library<From>& library);
 
 /// Picks one of its engines' solutions for each problem, and launches it on one device. Every
 /// member may be called from any thread at any time. A repeated request takes no lock and
 /// allocates nothing.
 template <class Problem, class Args>
 class Dispatcher {
+  static constexpr bool is_untyped = std::is_same_v<Problem, AnyProblem>;
+
  public:
-  using Engines = std::vector<Engine<Problem, Args>>;
+  using Engines = std::vector<std::conditional_t<is_untyped, AnyEngine, Engine<Problem, Args>>>;
   /// Tunes a request within the budget, without harming `args`, and returns the winner's name.
   using Tune = std::function<Result<std::string>(const Request<Problem>&, const Args&, AnyStream,
                                                  std::chrono::milliseconds budget)>;
@@ -69,18 +73,17 @@ class Dispatcher {
   Status launch(const std::string& solution, const Request<Problem>& request, const Args& args,
                 AnyStream stream, std::optional<Workspace> workspace = std::nullopt) const {
     const Problem& whole = detail::completed(request.problem);
-    const detail::Call call{&whole, &args, stream, workspace ? &*workspace : nullptr,
-                            launch_erased};
     if (forget_error_ != nullptr) forget_error_();
-    return core_->run(solution, call, ask(call, request.limits));
+    const detail::LaunchSite site{erased(args), stream, workspace ? &*workspace : nullptr};
+    return core_->run(solution, ask(whole, request.limits, site), site);
   }
 
   /// Does all that a first launch on this stream would, such as compiling the pick and allocating
   /// its workspace, and launches nothing. Call it before capturing a graph.
   Status prepare(const Request<Problem>& request, AnyStream stream) const {
     const Problem& whole = detail::completed(request.problem);
-    const detail::Call call{&whole, nullptr, stream, nullptr, launch_erased};
-    return core_->dispatch(call, ask(call, request.limits), std::nullopt).status;
+    const detail::LaunchSite site{nullptr, stream, nullptr, true};
+    return core_->dispatch(ask(whole, request.limits, site), site, std::nullopt).status;
   }
 
   Result<Pick> find_best_solution(const Problem& problem) const {
@@ -109,83 +112,104 @@ class Dispatcher {
     return core_->explain(ask(whole, request.limits));
   }
 
-  /// Replaces the library. Its solutions are matched to the engines by name, and one that is stale
-  /// is skipped with a warning.
-  Status use(const Library<Problem>& library, SelectOptions options = {}) {
-    if (!options.logger) options.logger = this->options().logger;
-    return use(library_policy(library_policy_name,
-                              Selector<Problem>(library, device(), std::move(options))));
+  /// Replaces the library, and what was tuned on top of it. Its solutions are matched to the
+  /// engines by name, and one that is stale is skipped with a warning. The fields of a library of
+  /// another problem type, such as a learned one, are matched by name too.
+  template <class From>
+  Status use(const Library<From>& library, SelectOptions options = {}) {
+    return use(library, Strictness::lenient, std::move(options));
   }
 
-  /// A library whose fields are matched to the problem's by name, such as a learned one.
-  Status use(const Library<AnyProblem>& library, SelectOptions options = {}) {
-    KERNSEL_ASSIGN(const Library<Problem> typed, library_as<Problem>(library));
-    return use(typed, std::move(options));
+  /// If `strict`, a library that could not answer anything is refused, and nothing changes: one
+  /// with no solution for this device, or whose solutions are all stale.
+  template <class From>
+  Status use(const Library<From>& library, Strictness strictness, SelectOptions options = {}) {
+    if (!options.logger) options.logger = this->options().logger;
+    KERNSEL_ASSIGN(const Library<Problem> own, as_own(library));
+    Selector<Problem> selector(own, device(), std::move(options));
+    if (strictness == Strictness::strict) {
+      const AnyProblem any{std::vector<std::int64_t>(schema().fields.size(), 1)};
+      KERNSEL_ASSIGN(const auto held, selector.find_all_solutions({from_any<Problem>(any)},
+                                                                  SearchType::device_only));
+      KERNSEL_TRY(core_->check_fresh(held));
+    }
+    return use(library_policy(library_policy_name, std::move(selector)));
   }
 
   /// Adds a policy, or replaces the one of its name.
-  Status use(Policy policy) { return configuration().use(std::move(policy)); }
+  Status use(Policy policy) { return core_->use(std::move(policy)); }
 
   /// Replaces the rules given before.
   Status use(Overrides overrides) {
-    configuration().use(std::move(overrides));
+    core_->use(std::move(overrides));
     return {};
   }
 
   /// Takes what a loader returned. If that is an error, nothing changes.
-  template <class Loaded>
-  Status use(Result<Loaded> loaded) {
+  template <class Loaded, class... How>
+  Status use(Result<Loaded> loaded, How... how) {
     if (!loaded) return fail(loaded.error());
-    return use(std::move(*loaded));
+    return use(std::move(*loaded), std::move(how)...);
   }
 
   /// Reads the options' override file again. If that fails, nothing changes.
-  Status reload_overrides() { return configuration().reload_overrides(); }
+  Status reload_overrides() { return core_->reload_overrides(); }
 
   /// Puts a solution ahead of the library's for one problem.
   Status pin(const Problem& problem, const std::string& solution) {
-    return configuration().pin(to_any(problem), solution, detail::Pins<>::Place::first);
+    return core_->pin(to_any(problem), solution);
   }
+
+  /// The solutions that failed a check, in tuning or when the library was measured.
+  [[nodiscard]] std::vector<Ban> bans() const { return core_->bans(); }
+
+  /// Lets a banned solution run again, until tuning or another library bans it anew.
+  Status lift_ban(const std::string& solution) { return core_->lift_ban(solution); }
 
   /// `tune` is called once for each request that misses, by one thread at a time and never during
   /// capture. Its winner is pinned.
   void on_miss(Tune tune) {
     if (!tune) return core_->on_miss(nullptr);
-    core_->on_miss([tune = std::move(tune)](const detail::Call& call, const Limits& limits,
+    core_->on_miss([tune = std::move(tune)](const detail::Question& question,
+                                            const detail::LaunchSite& site,
                                             std::chrono::milliseconds budget) {
-      return tune({*static_cast<const Problem*>(call.problem), limits},
-                  *static_cast<const Args*>(call.args), call.stream, budget);
+      if constexpr (is_untyped) {
+        return tune({question.problem, question.limits}, site.args, site.stream, budget);
+      } else {
+        return tune({*static_cast<const Problem*>(question.typed), question.limits},
+                    *static_cast<const Args*>(site.args), site.stream, budget);
+      }
     });
   }
 
   /// Each problem that has missed, once, in the order met.
   [[nodiscard]] std::vector<Miss<Problem>> misses() const {
     std::vector<Miss<Problem>> typed;
-    for (Miss<AnyProblem>& miss : core_->misses().recorded()) {
+    for (Miss<AnyProblem>& miss : core_->misses()) {
       typed.push_back({{from_any<Problem>(miss.request.problem), miss.request.limits},
                        std::move(miss.solution),
                        miss.origin,
-                       miss.during_capture});
+                       miss.during_capture,
+                       miss.confidence});
     }
     return typed;
   }
 
   /// Frees the stream's workspace, but for what a captured graph uses. Its work must be done.
-  void release_workspace(AnyStream stream) { core_->workspaces().release(stream); }
+  void release_workspace(AnyStream stream) { core_->workspaces.release(stream); }
 
   /// Fails if the engines are at fault, as every launch then does.
-  Status status() const { return configuration().status(); }
-  [[nodiscard]] std::vector<std::string> warnings() const {
-    return configuration().warnings().kept();
-  }
-  [[nodiscard]] Counters counters() const { return core_->counters().read(); }
-  [[nodiscard]] PolicyChain policies() const { return configuration().snapshot()->chain; }
+  Status status() const { return core_->status(); }
+  [[nodiscard]] std::vector<std::string> warnings() const { return core_->warnings(); }
+  [[nodiscard]] Counters counters() const { return core_->counters.read(); }
+  [[nodiscard]] PolicyChain policies() const { return core_->policies(); }
   /// As the environment has left them.
-  [[nodiscard]] const DispatchOptions& options() const { return configuration().options(); }
+  [[nodiscard]] const DispatchOptions& options() const { return core_->options(); }
   [[nodiscard]] const Engines& engines() const { return engines_; }
-  [[nodiscard]] const Device& device() const { return configuration().catalog().device(); }
+  [[nodiscard]] const Device& device() const { return core_->device(); }
+  [[nodiscard]] const Schema& schema() const { return core_->schema(); }
   /// Null if the dispatcher was made from a device.
-  [[nodiscard]] const SharedRuntime& runtime() const { return core_->runtime(); }
+  [[nodiscard]] const SharedRuntime& runtime() const { return core_->runtime; }
 
  private:
   friend struct detail::DispatcherAccess;
@@ -200,8 +224,10 @@ class Dispatcher {
     Problem whole;
   };
 
-  static constexpr bool caches_whole =
-      detail::has_defaults<Problem> && detail::is_its_own_key<Problem>();
+  static constexpr bool caches_whole = [] {
+    if constexpr (detail::has_defaults<Problem>) return detail::is_its_own_key<Problem>();
+    return false;
+  }();
   static constexpr Limits no_limits{};
   using Cached = std::conditional_t<caches_whole, PickedAndCompleted, Picked>;
   using Key = detail::PickKey<Problem>;
@@ -211,32 +237,46 @@ class Dispatcher {
       : forget_error_(runtime ? detail::error_forgetter(*runtime) : nullptr),
         engines_(std::move(engines)),
         cache_(std::make_unique<Cache>(options.cache_bytes)),
-        core_(std::make_unique<detail::DispatchCore<>>(
-            schema_of<Problem>(), std::make_unique<detail::TypedEngines<Problem, Args>>(engines_),
-            std::move(runtime), std::move(device), std::move(options))) {}
+        core_(detail::make_dispatch_core(schema_of_engines(), {engines_.begin(), engines_.end()},
+                                         std::move(runtime), std::move(device),
+                                         std::move(options))) {}
 
-  [[nodiscard]] detail::Configuration<>& configuration() const { return core_->configuration(); }
+  [[nodiscard]] Schema schema_of_engines() const {
+    if constexpr (is_untyped) {
+      return engines_.empty() ? Schema() : engines_.front().schema();
+    } else {
+      return schema_of<Problem>();
+    }
+  }
+
+  template <class From>
+  Result<Library<Problem>> as_own(const Library<From>& library) const {
+    if constexpr (is_untyped) {
+      return library_as(schema(), library);
+    } else if constexpr (std::is_same_v<From, Problem>) {
+      return library;
+    } else {
+      return library_as<Problem>(library);
+    }
+  }
+
+  static AnyArgs erased(const Args& args) {
+    if constexpr (is_untyped) {
+      return args;
+    } else {
+      return std::addressof(args);
+    }
+  }
 
   static detail::Question ask(const Problem& whole, const Limits& limits) {
-    return {&whole, to_any(whole), limits};
+    return {is_untyped ? nullptr : &whole, to_any(whole), limits};
   }
 
   /// Narrows the limits to the workspace that is on offer.
-  [[nodiscard]] detail::Question ask(const detail::Call& call, Limits limits) const {
-    if (call.workspace != nullptr && call.workspace->data != nullptr &&
-        call.workspace->bytes != 0) {
-      limits.workspace = std::min(limits.workspace, call.workspace->bytes);
-      limits.alignment = std::min(limits.alignment, alignment_of({call.workspace->data}));
-    } else if (call.workspace != nullptr || runtime() == nullptr) {
-      limits.workspace = 0;
-    }
-    return ask(*static_cast<const Problem*>(call.problem), limits);
-  }
-
-  static Status launch_erased(const void* launcher, const detail::Call& call, Workspace workspace) {
-    return (*static_cast<const Launcher<Problem, Args>*>(launcher))(
-        *static_cast<const Problem*>(call.problem), *static_cast<const Args*>(call.args),
-        call.stream, workspace);
+  [[nodiscard]] detail::Question ask(const Problem& whole, Limits limits,
+                                     const detail::LaunchSite& site) const {
+    if (site.workspace == nullptr && runtime() == nullptr) limits.workspace = 0;
+    return ask(whole, detail::within(limits, site.workspace));
   }
 
   [[gnu::always_inline]] Status dispatch(const Problem& problem, const Limits& limits,
@@ -245,8 +285,9 @@ class Dispatcher {
     if (forget_error_ != nullptr) forget_error_();
     alignas(Cached) unsigned char room[sizeof(Cached)];  // Spares a problem's initialisers.
     auto& cached = *reinterpret_cast<Cached*>(room);
-    if (!cache_->find(Key(problem, limits, workspace), configuration().generation(), cached)) {
-      return dispatch_anew(problem, limits, {nullptr, &args, stream, workspace, launch_erased}, {});
+    if (!cache_->find(Key(problem, limits, workspace),
+                      core_->generation.load(std::memory_order_acquire), cached)) {
+      return dispatch_anew(problem, limits, {erased(args), stream, workspace}, {});
     }
     if constexpr (caches_whole) {
       return launch_cached(cached, cached.whole, problem, limits, args, stream, workspace);
@@ -262,43 +303,48 @@ class Dispatcher {
                                               const Args& args, AnyStream stream,
                                               const Workspace* workspace) const {
     bool may_try_another = false;
-    const auto& launcher = *static_cast<const Launcher<Problem, Args>*>(picked.ready.launcher);
-    const auto launch_in = [&](Workspace given) { return launcher(whole, args, stream, given); };
+    const AnyLauncher& launcher = *picked.ready.launcher;
+    const auto launch_in = [&](Workspace given) {
+      if constexpr (is_untyped) {
+        return launcher(whole, args, stream, given);
+      } else {
+        return launcher.target()(&whole, erased(args), stream, given);
+      }
+    };
     Status status =
         workspace != nullptr || picked.ready.workspace == 0
             ? launch_in(workspace != nullptr ? *workspace : Workspace())
             : core_->with_own_workspace(stream, picked.ready.workspace, may_try_another, launch_in);
     if (status) {
-      core_->counters().add(static_cast<Origin>(picked.origin));
+      core_->counters.add(static_cast<Origin>(picked.origin));
     } else {
-      recover(problem, limits, {nullptr, &args, stream, workspace, launch_erased}, &launcher,
-              may_try_another, status);
+      recover(problem, limits, {erased(args), stream, workspace}, &launcher, may_try_another,
+              status);
     }
     return status;
   }
 
   [[gnu::noinline]] void recover(const Problem& problem, const Limits& limits,
-                                 const detail::Call& call, const void* launcher,
+                                 const detail::LaunchSite& site, const AnyLauncher* launcher,
                                  bool may_try_another, Status& status) const {
     const Error error = status.error();
     status = may_try_another || error.code() == ErrorCode::refused
-                 ? dispatch_anew(problem, limits, call, detail::Refused{launcher, error})
-                 : fail(error.at(configuration().catalog().name_of(launcher)));
+                 ? dispatch_anew(problem, limits, site, detail::Refused{launcher, error})
+                 : fail(error.at(core_->solution_of(launcher)));
   }
 
   [[gnu::noinline]] Status dispatch_anew(const Problem& problem, const Limits& limits,
-                                         detail::Call call,
+                                         const detail::LaunchSite& site,
                                          const std::optional<detail::Refused>& refused) const {
     const Problem& whole = detail::completed(problem);
-    call.problem = &whole;
-    const detail::DispatchCore<>::Dispatched dispatched =
-        core_->dispatch(call, ask(call, limits), refused);
+    const detail::DispatchCore::Dispatched dispatched =
+        core_->dispatch(ask(whole, limits, site), site, refused);
     if (dispatched.to_cache && !refused) {
       Cached cached{};
       cached.ready = *dispatched.to_cache;
       cached.origin = static_cast<std::uint64_t>(dispatched.origin);
       if constexpr (caches_whole) cached.whole = whole;
-      cache_->insert(Key(problem, limits, call.workspace), dispatched.generation, cached);
+      cache_->insert(Key(problem, limits, site.workspace), dispatched.generation, cached);
     }
     return dispatched.status;
   }
@@ -306,11 +352,18 @@ class Dispatcher {
   detail::ForgetError forget_error_;
   Engines engines_;
   std::unique_ptr<Cache> cache_;
-  std::unique_ptr<detail::DispatchCore<>> core_;
+  std::unique_ptr<detail::DispatchCore> core_;
 };
+
+/// A dispatcher for problem types that are known only at run time.
+using AnyDispatcher = Dispatcher<AnyProblem, AnyArgs>;
 
 template <class Where, class Problem, class Args>
 Dispatcher(Where, std::initializer_list<Engine<Problem, Args>>, DispatchOptions = {})
     -> Dispatcher<Problem, Args>;
 
 KERNSEL_DETAIL_END_NAMESPACE
+
+#ifndef KERNSEL_DETAIL_COMPILED
+#include <kernsel/dispatch/detail/core_body.hpp>
+#endif

@@ -14,6 +14,7 @@ struct Miss {
   std::string solution;  ///< The pick.
   Origin origin = Origin::fallback;
   bool during_capture = false;
+  float confidence = 0;  ///< Of the pick.
 };
 
 KERNSEL_DETAIL_END_NAMESPACE

@@ -8,9 +8,9 @@
 
 #include <kernsel/core/log.hpp>
 #include <kernsel/core/request.hpp>
-#include <kernsel/policy/detail/static_ordering.hpp>
 #include <kernsel/policy/overrides.hpp>
 #include <kernsel/policy/plugin_search.hpp>
+#include <kernsel/policy/policy.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
@@ -38,11 +38,13 @@ struct DispatchOptions {
   bool frozen = false;
   std::chrono::milliseconds tuning_budget{60000};  ///< For all misses together.
   std::chrono::milliseconds tuning_budget_per_miss{1000};
-  std::size_t max_misses = 4096;
+  std::size_t max_misses = 4096;  ///< So many are recorded, and so many are tuned.
   std::size_t cache_bytes = std::size_t{2} << 20U;
 
   Logger logger = {};
   bool read_environment = true;  ///< Let the `KERNSEL_` variables overrule these options.
+  /// A miss is tuned only if its pick has less confidence than this. At 1, every miss is.
+  float tune_below_confidence = 1;
 };
 
 KERNSEL_DETAIL_END_NAMESPACE

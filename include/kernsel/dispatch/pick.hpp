@@ -14,6 +14,8 @@ struct Pick {
   Origin origin = Origin::fallback;
   std::uint64_t workspace = 0;  ///< Bytes.
   double score = 0;
+  float confidence = 0;       ///< From 0, nothing is known, to 1, this problem was tuned.
+  bool extrapolated = false;  ///< The problem lies outside the sizes that were measured.
 };
 
 KERNSEL_DETAIL_END_NAMESPACE

@@ -1,137 +1,56 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <tuple>
 #include <type_traits>
-#include <utility>
 
-#include <kernsel/knobs/launcher.hpp>
-#include <kernsel/knobs/setting.hpp>
+#include <kernsel/core/error.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
+
 namespace detail {
 
-/// How a launch receives a knob: as one of these constants, in a `std::integral_constant`.
 template <auto First, decltype(First)... Rest>
 struct Constants {
   using Value = decltype(First);
+  using Received = std::integral_constant<Value, First>;
   static constexpr bool constant = true;
   static constexpr std::size_t count = 1 + sizeof...(Rest);
   static constexpr std::array<Value, count> values{First, Rest...};
-
-  static std::size_t position(const KnobValue& value) {
-    std::size_t found = 0;
-    while (found + 1 < count && KnobValue(values[found]) != value) ++found;
-    return found;
-  }
 };
 
-/// How a launch receives a knob: as an ordinary value.
-template <class T>
-struct Variable {
-  using Value = T;
-  static constexpr bool constant = false;
-  static constexpr std::size_t count = 1;
-  static std::size_t position(const KnobValue& /*value*/) { return 0; }
-};
-
-struct CompileAll {
-  template <class... Values>
-  constexpr bool operator()(Values... /*values*/) const {
-    return true;
+template <class Run, class Constant>
+Status run_with(Run& run, Constant constant) {
+  if constexpr (std::is_void_v<decltype(run(constant))>) {
+    run(constant);
+    return {};
+  } else {
+    return run(constant);
   }
-};
+}
 
-/// A launch, instantiated once for each combination of its constant knobs that is wanted.
-template <class Problem, class Args, class Launch, class... Forms>
-class Instances {
- public:
-  using Call = LaunchFunction<Problem, Args>;
-  static constexpr std::size_t count = (std::size_t{1} * ... * Forms::count);
-  using Table = std::array<Call, count>;  ///< Null where a combination is not compiled.
-
-  struct State {
-    Launch launch;
-    std::tuple<typename Forms::Value...> values;
-  };
-
-  template <class Wanted>
-  static Table table(Wanted wanted) {
-    return table(wanted, std::make_index_sequence<count>());
+template <class Run, auto First, decltype(First)... Rest>
+Status run_with_match(Constants<First, Rest...> /*values*/, decltype(First) value, Run& run) {
+  if (value == First) return run_with(run, std::integral_constant<decltype(First), First>());
+  if constexpr (sizeof...(Rest) == 0) {
+    return fail(Error::literal(ErrorCode::refused, "no kernel is compiled for a knob's value"));
+  } else {
+    return run_with_match(Constants<Rest...>(), value, run);
   }
-
-  static std::size_t combination_of([[maybe_unused]] const Setting& setting) {
-    std::size_t combination = 0;
-    [[maybe_unused]] std::size_t knob = 0;
-    ((combination = combination * Forms::count + Forms::position(setting[knob++].value)), ...);
-    return combination;
-  }
-
- private:
-  using Knobs = std::index_sequence_for<Forms...>;
-  template <std::size_t K>
-  using Form = std::tuple_element_t<K, std::tuple<Forms...>>;
-
-  static constexpr std::size_t position(std::size_t combination, std::size_t knob) {
-    constexpr std::array<std::size_t, sizeof...(Forms) + 1> counts{Forms::count..., 1};
-    for (std::size_t later = knob + 1; later < counts.size(); ++later) combination /= counts[later];
-    return combination % counts[knob];
-  }
-
-  template <std::size_t Combination, std::size_t K>
-  static decltype(auto) argument([[maybe_unused]] const State& state) {
-    if constexpr (Form<K>::constant) {
-      return std::integral_constant<typename Form<K>::Value,
-                                    Form<K>::values[position(Combination, K)]>();
-    } else {
-      return std::get<K>(state.values);
-    }
-  }
-
-  template <std::size_t Combination, std::size_t... K>
-  static Status call(const void* erased, const Problem& problem, const Args& args, AnyStream stream,
-                     Workspace workspace) {
-    const State& state = *static_cast<const State*>(erased);
-    return call_launch(state.launch, problem, args, stream, workspace,
-                       argument<Combination, K>(state)...);
-  }
-
-  /// Gathers the constant knobs from `K` on, and asks `wanted` about them.
-  template <std::size_t K, class Wanted, class... Gathered>
-  static constexpr bool is_wanted(Wanted wanted, [[maybe_unused]] std::size_t combination,
-                                  Gathered... gathered) {
-    if constexpr (K == sizeof...(Forms)) {
-      return wanted(gathered...);
-    } else if constexpr (Form<K>::constant) {
-      return is_wanted<K + 1>(wanted, combination, gathered...,
-                              Form<K>::values[position(combination, K)]);
-    } else {
-      return is_wanted<K + 1>(wanted, combination, gathered...);
-    }
-  }
-
-  // `wanted` comes by value: a reference could not be used in a constant expression.
-  template <std::size_t Combination, class Wanted, std::size_t... K>
-  static Call entry([[maybe_unused]] Wanted wanted, std::index_sequence<K...> /*knobs*/) {
-    if constexpr (is_wanted<0>(wanted, Combination)) {
-      return &call<Combination, K...>;
-    } else {
-      return nullptr;
-    }
-  }
-
-  template <class Wanted, std::size_t... Combination>
-  static Table table(Wanted wanted, std::index_sequence<Combination...> /*combinations*/) {
-    return {entry<Combination>(wanted, Knobs())...};
-  }
-};
+}
 
 }  // namespace detail
 
 /// The values of a knob that is a template argument: `constants<64, 128, 256>`. They are integers,
-/// bools or enums of one type, and the launch is compiled for each.
+/// bools or enums of one type.
 template <auto... Values>
 inline constexpr detail::Constants<Values...> constants{};
+
+/// Calls `run(constant)` with the `std::integral_constant` that equals `value`, so that `run` is
+/// compiled for each of `values`. It returns nothing or a `Status`. A file of kernels needs no
+/// other header of kernsel, so a change to an engine's rules does not recompile it.
+template <class Values, class Run>
+Status with_constant(Values values, typename Values::Value value, Run run) {
+  return detail::run_with_match(values, value, run);
+}
 
 KERNSEL_DETAIL_END_NAMESPACE

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -46,8 +47,12 @@ struct Knob {
   Constraint constraint = {};
   std::string description = {};
   bool deprecated = false;
+  /// What it was, in effect, in results from before it existed. Unset, that is its default.
+  std::optional<KnobValue> implied = {};
+  std::vector<std::string> former_names = {};  ///< Stored results and rules may still use these.
 
   /// Fails with the reason if the knob does not take `value`. Types are never converted.
+  KERNSEL_DETAIL_DEFERRED
   [[nodiscard]] Status check(const KnobValue& value) const;
 
   /// How many values a sweep tries. A knob whose values cannot be listed offers its default.
@@ -66,70 +71,7 @@ inline std::uint64_t step_of(const IntegerRange& range) {
   return static_cast<std::uint64_t>(std::max<std::int64_t>(range.step, 1));
 }
 
-inline Status check_choice(const Choices& choices, const KnobValue& value) {
-  if (std::find(choices.begin(), choices.end(), value) != choices.end()) return {};
-  Choices sorted = choices;
-  std::sort(sorted.begin(), sorted.end());
-  std::vector<std::string> texts;
-  for (const KnobValue& choice : sorted) texts.push_back(choice.text());
-  return fail(ErrorCode::invalid_value, "{} is not one of {}", value.text(), join(texts, ", "));
-}
-
-inline Status check_range(const IntegerRange& range, std::int64_t value) {
-  if (value < range.min || value > range.max) {
-    return fail(ErrorCode::invalid_value, "{} is outside the range {} to {}", value, range.min,
-                range.max);
-  }
-  if (unsigned_gap(range.min, value) % step_of(range) != 0) {
-    return fail(ErrorCode::invalid_value, "{} is not a whole number of steps of {} from {}", value,
-                range.step, range.min);
-  }
-  return {};
-}
-
-inline bool suits(const Constraint& constraint, KnobType type) {
-  if (std::holds_alternative<IntegerRange>(constraint)) return type == KnobType::integer;
-  if (std::holds_alternative<FloatRange>(constraint)) return type == KnobType::floating;
-  if (std::holds_alternative<MaxLength>(constraint)) return type == KnobType::string;
-  return true;
-}
-
-inline Status check_name(std::string_view what, std::string_view name) {
-  if (name.empty()) return fail(ErrorCode::invalid_value, "the name of {} is empty", what);
-  if (std::any_of(name.begin(), name.end(), is_reserved)) {
-    return fail(ErrorCode::invalid_value,
-                "the name '{}' of {} holds a blank, a control character or one of [ ] = , %", name,
-                what);
-  }
-  return {};
-}
-
 }  // namespace detail
-
-inline Status Knob::check(const KnobValue& value) const {
-  if (value.type() != default_value.type()) {
-    return fail(ErrorCode::invalid_value, "{} is {}, and {} is expected", value.text(),
-                name_of(value.type()), name_of(default_value.type()));
-  }
-  if (value.is_nan()) return fail(ErrorCode::invalid_value, "nan is not a number");
-  if (const auto* choices = std::get_if<Choices>(&constraint)) {
-    return detail::check_choice(*choices, value);
-  }
-  if (const auto* range = std::get_if<IntegerRange>(&constraint)) {
-    return detail::check_range(*range, value.as<std::int64_t>());
-  }
-  if (const auto* range = std::get_if<FloatRange>(&constraint);
-      range != nullptr && !(range->min <= value.as<double>() && value.as<double>() <= range->max)) {
-    return fail(ErrorCode::invalid_value, "{} is outside the range {} to {}", value.text(),
-                range->min, range->max);
-  }
-  if (const auto* limit = std::get_if<MaxLength>(&constraint);
-      limit != nullptr && value.text().size() > limit->bytes) {
-    return fail(ErrorCode::invalid_value, "the string has {} bytes, and the limit is {}",
-                value.text().size(), limit->bytes);
-  }
-  return {};
-}
 
 inline std::uint64_t Knob::value_count() const {
   if (const auto* choices = std::get_if<Choices>(&constraint)) return choices->size();
@@ -150,30 +92,11 @@ inline KnobValue Knob::value_at(std::uint64_t position) const {
 }
 
 /// Fails, naming the knob, if its name, its constraint or its default is at fault.
-[[nodiscard]] inline Status validate_knob(const Knob& knob) {
-  KERNSEL_TRY(detail::check_name("a knob", knob.name));
-  if (!detail::suits(knob.constraint, knob.default_value.type())) {
-    return fail(ErrorCode::invalid_value, "knob '{}': its constraint is not for {}", knob.name,
-                name_of(knob.default_value.type()));
-  }
-  if (const auto* choices = std::get_if<Choices>(&knob.constraint)) {
-    if (choices->empty()) {
-      return fail(ErrorCode::invalid_value, "knob '{}' has no values", knob.name);
-    }
-    for (auto choice = choices->begin(); choice != choices->end(); ++choice) {
-      if (const Status checked = knob.check(*choice); !checked) {
-        return fail(checked.error().at(fmt::format("knob '{}'", knob.name)));
-      }
-      if (std::find(choices->begin(), choice, *choice) != choice) {
-        return fail(ErrorCode::invalid_value, "knob '{}' lists {} twice", knob.name,
-                    choice->text());
-      }
-    }
-  }
-  if (const Status checked = knob.check(knob.default_value); !checked) {
-    return fail(checked.error().at(fmt::format("the default of knob '{}'", knob.name)));
-  }
-  return {};
-}
+KERNSEL_DETAIL_DEFERRED
+[[nodiscard]] Status validate_knob(const Knob& knob);
 
 KERNSEL_DETAIL_END_NAMESPACE
+
+#ifndef KERNSEL_DETAIL_COMPILED
+#include <kernsel/knobs/detail/knob_body.hpp>
+#endif

@@ -13,9 +13,29 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 
 namespace detail {
 
-/// Its first argument is the state of the launcher.
-template <class Problem, class Args>
-using LaunchFunction = Status (*)(const void*, const Problem&, const Args&, AnyStream, Workspace);
+using LaunchFunction = Status (*)(const void* state, const void* problem, const void* args,
+                                  AnyStream, Workspace);
+
+/// A launcher of any types. The problem and arguments are those of its engine.
+struct LaunchTarget {
+  LaunchFunction call = nullptr;
+  std::shared_ptr<const void> state;
+
+  Status operator()(const void* problem, const void* args, AnyStream stream,
+                    Workspace workspace) const {
+    return call(state.get(), problem, args, stream, workspace);
+  }
+};
+
+#define KERNSEL_DETAIL_LAUNCH_FORM                                                                \
+  "a launch takes the problem, the arguments, the stream, a kernsel::Workspace if it wants one, " \
+  "and then the struct of knobs, or else each knob in order"
+
+template <class Launch, class Problem, class Args, class... Knobs>
+using IsLaunch = std::disjunction<
+    std::is_invocable<const Launch&, const Problem&, const Args&, AnyStream, const Knobs&...>,
+    std::is_invocable<const Launch&, const Problem&, const Args&, AnyStream, const Workspace&,
+                      const Knobs&...>>;
 
 /// Calls a user's launch, which may leave out the workspace and may return nothing.
 template <class Launch, class Problem, class Args, class... Knobs>
@@ -33,10 +53,7 @@ Status call_launch(const Launch& launch, const Problem& problem, const Args& arg
                                     const Knobs&...>) {
     return call(knobs...);
   } else {
-    static_assert(std::is_invocable_v<const Launch&, const Problem&, const Args&, AnyStream,
-                                      const Workspace&, const Knobs&...>,
-                  "a launch takes the problem, the arguments, the stream, a kernsel::Workspace if "
-                  "it wants one, and then each knob in the order declared");
+    static_assert(IsLaunch<Launch, Problem, Args, Knobs...>::value, KERNSEL_DETAIL_LAUNCH_FORM);
     return call(workspace, knobs...);
   }
 }
@@ -55,29 +72,30 @@ class Launcher {
                 std::is_invocable<Launch, const Problem&, const Args&, AnyStream>,
                 std::is_invocable<Launch, const Problem&, const Args&, AnyStream, Workspace>>>>
   explicit Launcher(Launch launch)
-      : call_(&call<Launch>), state_(std::make_shared<Launch>(std::move(launch))) {}
+      : target_{&call<Launch>, std::make_shared<Launch>(std::move(launch))} {}
 
-  Launcher(detail::LaunchFunction<Problem, Args> function, std::shared_ptr<const void> state)
-      : call_(function), state_(std::move(state)) {}
+  explicit Launcher(detail::LaunchTarget target) : target_(std::move(target)) {}
 
-  explicit operator bool() const { return call_ != nullptr; }
+  explicit operator bool() const { return target_.call != nullptr; }
 
   /// `ErrorCode::refused` means that no work was queued.
   Status operator()(const Problem& problem, const Args& args, AnyStream stream,
                     Workspace workspace) const {
-    return call_(state_.get(), problem, args, stream, workspace);
+    return target_(&problem, &args, stream, workspace);
   }
+
+  [[nodiscard]] const detail::LaunchTarget& target() const { return target_; }
 
  private:
   template <class Launch>
-  static Status call(const void* state, const Problem& problem, const Args& args, AnyStream stream,
+  static Status call(const void* state, const void* problem, const void* args, AnyStream stream,
                      Workspace workspace) {
-    return detail::call_launch(*static_cast<const Launch*>(state), problem, args, stream,
-                               workspace);
+    return detail::call_launch(*static_cast<const Launch*>(state),
+                               *static_cast<const Problem*>(problem),
+                               *static_cast<const Args*>(args), stream, workspace);
   }
 
-  detail::LaunchFunction<Problem, Args> call_ = nullptr;
-  std::shared_ptr<const void> state_;
+  detail::LaunchTarget target_;
 };
 
 KERNSEL_DETAIL_END_NAMESPACE

@@ -32,6 +32,13 @@ struct Quality {
           scores[below] + (place - static_cast<double>(below)) * step, scores.front()};
 }
 
+/// The best set of solutions found for one count.
+struct PruningStep {
+  std::vector<std::string> solutions;
+  Quality quality;  ///< Of a perfect choice within the set, against the best of all solutions.
+  std::size_t uncovered = 0;  ///< Problems where none has a time. They score as their slowest.
+};
+
 namespace detail {
 
 inline std::string quality_heading() {

@@ -3,10 +3,11 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/ban.hpp>
 #include <kernsel/core/device.hpp>
 #include <kernsel/learn/options.hpp>
 #include <kernsel/learn/quality.hpp>
-#include <kernsel/learn/suspects.hpp>
+#include <kernsel/learn/suspect.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 
@@ -24,28 +25,23 @@ struct LearnReport {
   std::vector<std::string> kept;  ///< Best overall first.
   Model model = Model::forest;
   std::size_t folds = 0;
-  std::vector<ModelTrial> trials;  ///< The chosen one first. None if there was nothing to choose.
+  std::vector<ModelTrial> trials;  ///< The chosen one first. None if the problems are too few.
   std::vector<Suspect> suspects;
+  std::size_t held_out = 0;  ///< Problems that the trials were scored on.
+  /// Those whose pick was never timed. They count in the trials as the slowest, and not at all in
+  /// `timed_picks`, so the truth lies between the two.
+  std::size_t untimed = 0;
+  Quality timed_picks = {};
+  Quality single_best = {};  ///< The same order of solutions for every problem.
+  std::vector<Ban> bans = {};
+  std::vector<std::string> warnings = {};
 
-  /// A few lines for people.
-  [[nodiscard]] std::string text() const {
-    std::string result = device.architecture.empty() ? "" : device.name() + ": ";
-    result +=
-        fmt::format("{} problems, {} of {} solutions kept\n", problems, kept.size(), solutions);
-    if (!suspects.empty()) {
-      result += fmt::format("suspect times, which the model ignores: {}\n", suspects.size());
-    }
-    if (trials.size() < 2) return result + fmt::format("model: {}\n", name_of(model));
-    const double lead = trials[0].quality.geometric_mean / trials[1].quality.geometric_mean - 1;
-    result +=
-        fmt::format("model: {}, {:.2f}% {} {} in {}-fold cross-validation{}\n", name_of(model),
-                    100 * std::abs(lead), lead < 0 ? "behind" : "ahead of",
-                    name_of(trials[1].model), folds, lead < 0 ? ", which is within the noise" : "");
-    result += detail::quality_heading();
-    for (const ModelTrial& trial : trials)
-      result += detail::quality_line(name_of(trial.model), trial.quality);
-    return result;
-  }
+  /// A few lines for people, which end with a verdict.
+  [[nodiscard]] KERNSEL_DETAIL_INLINE std::string text() const;
 };
 
 KERNSEL_DETAIL_END_NAMESPACE
+
+#ifndef KERNSEL_DETAIL_COMPILED
+#include <kernsel/learn/detail/report_body.hpp>
+#endif

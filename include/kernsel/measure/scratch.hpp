@@ -5,7 +5,10 @@
 #include <type_traits>
 #include <vector>
 
-#include <kernsel/measure/detail/operands.hpp>
+#include <kernsel/core/data_type.hpp>
+#include <kernsel/core/schema.hpp>
+#include <kernsel/measure/tolerance.hpp>
+#include <kernsel/runtime/runtime.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
@@ -22,11 +25,10 @@ constexpr DataType scratch_type_of() {
   return DataType::none;
 }
 
-}  // namespace detail
-
-namespace detail {
+enum class Access : std::uint8_t { input, output, in_out };
 
 class LocalBench;
+class Operands;
 
 }  // namespace detail
 
@@ -97,27 +99,8 @@ class Scratch {
     return static_cast<T*>(added.value_or(nullptr));
   }
 
-  Result<void*> add(detail::Access access, std::uint64_t count, const Elements& elements,
-                    std::size_t width) {
-    constexpr std::uint64_t max_elements = std::uint64_t{1} << 48U;
-    auto type = detail::element_type(elements.type);
-    if (!type) {
-      return fail(ErrorCode::invalid_value,
-                  "a buffer cannot hold the type '{}'; name its DataType in Elements, or ask for "
-                  "packed values as i8",
-                  name_of(elements.type));
-    }
-    if (width != 0 && width != type->format.bytes * type->parts) {
-      return fail(ErrorCode::invalid_value, "a buffer of {} cannot have elements of {} bytes",
-                  name_of(elements.type), width);
-    }
-    if (count > max_elements) {
-      return fail(ErrorCode::invalid_value, "a buffer has {} elements, and the limit is {}", count,
-                  max_elements);
-    }
-    if (elements.tolerance) type->tolerance = *elements.tolerance;
-    return operands_.add(access, *type, count, elements.data);
-  }
+  KERNSEL_DETAIL_INLINE Result<void*> add(detail::Access access, std::uint64_t count,
+                                          const Elements& elements, std::size_t width);
 
   Runtime& runtime_;
   detail::Operands& operands_;
@@ -125,4 +108,11 @@ class Scratch {
   std::optional<Error> error_;  ///< The first failure to make a buffer.
 };
 
+/// Makes the arguments for an untyped engine. The tuner keeps them for as long as it launches.
+using AnyMakeArgs = std::function<std::shared_ptr<const void>(const AnyProblem&, Scratch&)>;
+
 KERNSEL_DETAIL_END_NAMESPACE
+
+#ifndef KERNSEL_DETAIL_COMPILED
+#include <kernsel/measure/detail/scratch_body.hpp>
+#endif

@@ -18,17 +18,22 @@ template <class Problem>
     advice.has_more = !ranking.exhausted;
     for (const Selection& selection : ranking) {
       const Solution& solution = *selection.solution;
-      advice.candidates
-          .emplace_back(std::string(solution.name), selection.origin, selection.fitness)
-          .engine_version = solution.engine_version;
+      Candidate& candidate = advice.candidates.emplace_back(std::string(solution.name),
+                                                            selection.origin, selection.fitness);
+      candidate.engine_version = solution.engine_version;
+      candidate.confidence = selection.confidence;
+      candidate.extrapolated = selection.extrapolated;
     }
-    if (query.wanted == 1 && (query.explaining || ranking.empty())) {
+    if (query.wanted == 1 && query.explaining) {
       KERNSEL_ASSIGN(const Explanation explanation, selector.explain(request));
-      advice.reason = ranking.empty() ? explanation.cause : explanation.text;
+      advice.reason = explanation.text;
+    } else if (ranking.empty()) {
+      advice.reason = detail::no_solution(ranking.first_refusal).value().message();
     }
     return advice;
   };
-  return {detail::policy_info(name, "kernsel", detail::application_source), advise, true, true};
+  return {detail::policy_info(name, "kernsel", detail::application_source), advise, true, true,
+          selector.bans()};
 }
 
 KERNSEL_DETAIL_END_NAMESPACE

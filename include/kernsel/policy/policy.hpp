@@ -7,11 +7,14 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/ban.hpp>
+#include <kernsel/core/detail/catching.hpp>
 #include <kernsel/core/device.hpp>
 #include <kernsel/core/id.hpp>
 #include <kernsel/core/origin.hpp>
 #include <kernsel/core/problem.hpp>
 #include <kernsel/core/request.hpp>
+#include <kernsel/knobs/detail/find_engine.hpp>
 #include <kernsel/knobs/engine_info.hpp>
 #include <kernsel/policy/plugin.h>
 
@@ -28,13 +31,18 @@ inline constexpr std::string_view static_ordering_policy_name =
 struct Candidate {
   Candidate(const char* name) : solution(name) {}
   Candidate(std::string name, Origin basis = Origin::model, double merit = 0)
-      : solution(std::move(name)), origin(basis), score(merit) {}
+      : solution(std::move(name)),
+        origin(basis),
+        score(merit),
+        confidence(basis == Origin::exact ? 1 : 0) {}
 
   std::string solution;  ///< `tiled[block=128]`. Knobs left out get their defaults.
   Origin origin = Origin::model;
   double score = 0;                  ///< On the policy's own scale. It is shown, never compared.
   std::uint32_t engine_version = 0;  ///< The version that was measured; 0 for any.
   std::string place;                 ///< Where it is written down, for explanations.
+  float confidence = 0;              ///< From 0, nothing is known, to 1, this problem was tuned.
+  bool extrapolated = false;         ///< The problem lies outside the sizes that were measured.
 };
 
 /// A policy's answer. With no candidates, it declines.
@@ -82,6 +90,7 @@ struct Policy {
   bool reads_stored = false;
   /// It rests on tuning, and sits out when results are not to be used.
   bool uses_results = false;
+  std::vector<Ban> bans = {};  ///< They bind every policy, whether or not this one is asked.
 };
 
 namespace detail {
@@ -108,38 +117,6 @@ inline PolicyInfo policy_info(std::string_view name, std::string_view plugin,
           "1.0.0",
           api_version_text(KERNSEL_PLUGIN_API_VERSION),
           std::string(source)};
-}
-
-/// The id that a text stands for: `0x` and hex digits, a signed decimal, or else a name.
-inline Id id_in(std::string_view text) {
-  if (const auto decimal = parse_integer(text)) return *decimal;
-  if (starts_with(text, "0x") || starts_with(text, "0X")) {
-    std::uint64_t bits = 0;
-    const char* const end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data() + 2, end, bits, 16);
-    if (parsed.ec == std::errc() && parsed.ptr == end) return static_cast<Id>(bits);
-  }
-  return id_of(text);
-}
-
-inline bool refers_to(std::string_view name_or_id, std::string_view name) {
-  return name_or_id == name || id_in(name_or_id) == id_of(name);
-}
-
-/// Calls code that is not ours and returns a Result, and turns what it throws into an error.
-template <class Call>
-auto catching(const Call& call) -> decltype(call()) {
-#ifdef __cpp_exceptions
-  try {
-    return call();
-  } catch (const std::exception& thrown) {
-    return fail(ErrorCode::plugin, "it threw an exception: {}", thrown.what());
-  } catch (...) {
-    return fail(ErrorCode::plugin, "it threw an exception");
-  }
-#else
-  return call();
-#endif
 }
 
 }  // namespace detail

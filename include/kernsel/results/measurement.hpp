@@ -48,9 +48,36 @@ struct Measurement {
 
   std::string compiler;  ///< What built the kernel, with its version.
   std::string runtime;   ///< What ran it, with its version.
+  /// A digest of the reference's outputs and the tolerances. A tuner checks again if its own
+  /// differs.
+  std::string checked_against = {};
+  /// When the run that last checked it began, in microseconds since 1970.
+  std::int64_t run = 0;
 };
 
 namespace detail {
+
+/// Stores hold these as the `message` of a time, and as `checked_against`.
+inline constexpr std::string_view unchecked_mark = "its output was not checked";
+inline constexpr std::string_view recheck_mark = "recheck";
+
+inline bool has_time(const Measurement& entry) {
+  return entry.outcome == Outcome::timed || entry.outcome == Outcome::dropped;
+}
+
+/// Whether it ran, and its output was right.
+inline bool has_passed(const Measurement& entry) {
+  return has_time(entry) && entry.message != unchecked_mark;
+}
+
+/// Why the measurement bans its solution, or nothing. One that did not build or launch returns an
+/// error when it is tried, so it does no harm.
+inline std::string_view ban_cause(const Measurement& entry) {
+  if (entry.outcome != Outcome::failed) return {};
+  if (entry.failure == FailureReason::wrong_output) return "gave a wrong output";
+  if (entry.failure == FailureReason::crashed) return "crashed";
+  return entry.failure == FailureReason::hung ? "hung" : "";
+}
 
 // Stores hold these words, so they are part of the format.
 constexpr std::array<std::string_view, 4> words_of(Outcome /*type*/) {

@@ -33,7 +33,14 @@ class RecordedSpace {
   /// The rows that a search tries, in order. It learns a time only by spending an evaluation on it.
   [[nodiscard]] std::vector<std::size_t> replay(const Strategy& strategy, std::size_t budget,
                                                 std::uint64_t seed) const {
-    Search search(space_, strategy, seed);
+    return replay_with({}, strategy, budget, seed);
+  }
+
+  /// The same, guided by priors whose points are on this space's axes.
+  [[nodiscard]] std::vector<std::size_t> replay_with(std::vector<Prior> priors,
+                                                     const Strategy& strategy, std::size_t budget,
+                                                     std::uint64_t seed) const {
+    Search search(space_, strategy, seed, {}, std::move(priors));
     std::vector<std::size_t> tried;
     while (tried.size() < budget) {
       const std::optional<Point> point = search.ask();

@@ -20,6 +20,9 @@ struct Evaluation {
   std::optional<double> time;  ///< In any one unit. Empty for a failure.
 };
 
+/// The times of some points on another device, or before a kernel changed. They guide a search.
+using Prior = std::vector<Evaluation>;
+
 namespace detail {
 
 struct PointHash {
@@ -40,11 +43,12 @@ class Search {
  public:
   /// `starts` are asked first, in order: the default setting, and the winners of similar problems.
   Search(SearchSpace space, Strategy strategy, std::uint64_t seed = 1,
-         std::vector<Point> starts = {})
+         std::vector<Point> starts = {}, std::vector<Prior> priors = {})
       : space_(std::move(space)),
         strategy_(std::move(strategy)),
         seed_(seed),
-        starts_(std::move(starts)) {}
+        starts_(std::move(starts)),
+        priors_(std::move(priors)) {}
 
   /// A valid point that was never asked or told, or nothing when the search is over. Several
   /// points may be asked before their times are told.
@@ -73,6 +77,7 @@ class Search {
 
   [[nodiscard]] const SearchSpace& space() const { return space_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }
+  [[nodiscard]] const std::vector<Prior>& priors() const { return priors_; }
   /// What was told, in order.
   [[nodiscard]] const std::vector<Evaluation>& evaluations() const { return evaluations_; }
   /// The fastest so far, or null. The pointer lasts until the next `tell`.
@@ -95,6 +100,7 @@ class Search {
   Strategy strategy_;
   std::uint64_t seed_;
   std::vector<Point> starts_;
+  std::vector<Prior> priors_;
   std::size_t next_start_ = 0;
   detail::PointSet tried_;
   std::vector<Evaluation> evaluations_;

@@ -56,6 +56,12 @@ Result<Library<Problem>> library_as(const Library<From>& library) {
       detail::retyped(*library.tree(), detail::problem_traits<Problem>()));
 }
 
+/// The same for a problem type that is known only at run time.
+template <class From>
+Result<Library<AnyProblem>> library_as(const Schema& schema, const Library<From>& library) {
+  return detail::typed_library<AnyProblem>(detail::retyped(*library.tree(), {schema}));
+}
+
 KERNSEL_DETAIL_END_NAMESPACE
 
 #ifndef KERNSEL_DETAIL_COMPILED

@@ -128,6 +128,9 @@ class Selector {
     });
   }
 
+  /// The solutions that failed a check when the library was measured on this device.
+  [[nodiscard]] std::vector<Ban> bans() const { return bound_->bans(); }
+
  private:
   Status check(const Problem& problem) const {
     if constexpr (std::is_same_v<Problem, AnyProblem>) {

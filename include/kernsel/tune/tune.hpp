@@ -10,55 +10,46 @@
 #include <kernsel/tune/tuner.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
-namespace detail {
 
-inline Status require_runtime(const SharedRuntime& runtime) {
-  if (runtime) return {};
-  return fail(ErrorCode::invalid_value,
-              "tuning needs a dispatcher that was made from a runtime, not from a device");
-}
+namespace detail {
 
 struct DispatcherAccess {
   /// It stays where it is when the dispatcher is moved.
   template <class Problem, class Args>
-  static const Configuration<>* configuration(const Dispatcher<Problem, Args>& dispatcher) {
-    return &dispatcher.configuration();
+  static DispatchCore& core(Dispatcher<Problem, Args>& dispatcher) {
+    return *dispatcher.core_;
   }
 };
 
-/// A tuner that runs only what a dispatcher may. A solution is often excluded because it crashes.
-template <class Problem>
-Result<Tuner<Problem>> tuner_within(const Configuration<>* configuration,
-                                    const SharedRuntime& runtime, TunedEngines engines,
-                                    TuneOptions options) {
-  options.limits = stricter(options.limits, configuration->options().limits);
-  KERNSEL_ASSIGN(TuningPlan plan, TuningPlan::make(std::move(engines), std::move(options)));
-  plan.permits = [configuration, snapshot = configuration->snapshot()](
-                     const AnyProblem& problem, std::size_t engine, const Setting& setting) {
-    return configuration->permits(*snapshot, problem, engine, setting);
-  };
-  KERNSEL_ASSIGN(auto state, local_tuner_state(runtime, std::move(plan)));
-  return Tuner<Problem>(std::move(state));
-}
+/// A tuner that runs only what the dispatcher may. A solution is often excluded because it crashes.
+KERNSEL_DETAIL_INLINE Result<TunerHandle> tuner_within(DispatchCore& core,
+                                                       const AnyMakeArgs& make_args,
+                                                       TuneOptions options);
+/// Tells the dispatcher of the store's bans, and of those that have ended.
+KERNSEL_DETAIL_INLINE Status share_bans(DispatchCore& core, ResultsStore& store,
+                                        CacheMode cache_mode);
+KERNSEL_DETAIL_INLINE Result<TuneReport> tune_dispatcher(DispatchCore& core,
+                                                         const std::vector<AnyProblem>& problems,
+                                                         const AnyMakeArgs& make_args,
+                                                         ResultsStore& store,
+                                                         const TuneOptions& options);
+/// Returns the winner's name.
+KERNSEL_DETAIL_INLINE Result<std::string> tune_miss(DispatchCore& core,
+                                                    const Request<AnyProblem>& request,
+                                                    AnyStream stream, Seconds budget,
+                                                    const AnyMakeArgs& make_args,
+                                                    ResultsStore& store, TuneOptions options);
 
 }  // namespace detail
 
-/// Tunes the problems in this process, and gives the dispatcher an exact table of all the store's
-/// winners in place of its library. `make_args(problem, scratch)` returns a problem's arguments.
+/// Tunes the problems in this process, and lays an exact table of all the store's winners over the
+/// dispatcher's library. `make_args(problem, scratch)` returns a problem's arguments.
 template <class Problem, class Args, class MakeArgs>
 Result<TuneReport> tune(Dispatcher<Problem, Args>& dispatcher, const std::vector<Problem>& problems,
                         MakeArgs make_args, ResultsStore& store, const TuneOptions& options = {}) {
-  KERNSEL_TRY(detail::require_runtime(dispatcher.runtime()));
-  KERNSEL_ASSIGN(Tuner<Problem> tuner,
-                 detail::tuner_within<Problem>(
-                     detail::DispatcherAccess::configuration(dispatcher), dispatcher.runtime(),
-                     detail::erase_engines(dispatcher.engines(), std::move(make_args)), options));
-  KERNSEL_ASSIGN(TuneReport report, tuner.tune(problems, store));
-  const auto has_winner = [](const ProblemReport& each) { return each.winner() != nullptr; };
-  if (std::any_of(report.problems.begin(), report.problems.end(), has_winner)) {
-    KERNSEL_TRY(dispatcher.use(winners_library<Problem>(store, tuner.scope())));
-  }
-  return report;
+  return detail::tune_dispatcher(
+      detail::DispatcherAccess::core(dispatcher), detail::erase_problems(problems),
+      detail::erase_make_args<Problem, Args>(std::move(make_args)), store, options);
 }
 
 /// Gives the dispatcher its way to tune a request that misses, within the dispatcher's budget and
@@ -67,35 +58,27 @@ Result<TuneReport> tune(Dispatcher<Problem, Args>& dispatcher, const std::vector
 template <class Problem, class Args, class MakeArgs>
 Status tune_on_miss(Dispatcher<Problem, Args>& dispatcher, MakeArgs make_args, ResultsStore store,
                     const TuneOptions& options = {}) {
-  KERNSEL_TRY(detail::require_runtime(dispatcher.runtime()));
+  detail::DispatchCore& core = detail::DispatcherAccess::core(dispatcher);
   KERNSEL_TRY(options.status());
-  const auto* const configuration = detail::DispatcherAccess::configuration(dispatcher);
-  dispatcher.on_miss([configuration, runtime = dispatcher.runtime(), engines = dispatcher.engines(),
-                      make_args, store,
-                      options](const Request<Problem>& request, const Args& live, AnyStream stream,
-                               std::chrono::milliseconds budget) mutable -> Result<std::string> {
-    // The live data must be complete, and the caller's kernels out of the timings.
-    KERNSEL_TRY(runtime->synchronize(stream));
-    TuneOptions narrowed = options;
-    narrowed.limits = detail::stricter(request.limits, options.limits);
-    const Seconds offered = std::max<Seconds>(budget, std::chrono::nanoseconds(1));
-    narrowed.budget.time_per_problem = std::min(options.budget.time_per_problem, offered);
-    const auto make = [&](const Problem& problem, Scratch& scratch) -> Args {
+  KERNSEL_TRY(detail::share_bans(core, store, options.cache_mode));
+  dispatcher.on_miss([&core, make_args, store, options](const Request<Problem>& request,
+                                                        const Args& live, AnyStream stream,
+                                                        std::chrono::milliseconds budget) mutable {
+    const auto make = [&](const Problem& problem, Scratch& scratch) {
       if constexpr (std::is_invocable_v<MakeArgs&, const Problem&, Scratch&>) {
         return make_args(problem, scratch);
       } else {
         return make_args(problem, live, scratch);
       }
     };
-    KERNSEL_ASSIGN(Tuner<Problem> tuner,
-                   detail::tuner_within<Problem>(configuration, runtime,
-                                                 detail::erase_engines(engines, make), narrowed));
-    KERNSEL_ASSIGN(const TuneReport report, tuner.tune({request.problem}, store));
-    KERNSEL_TRY(report.status());
-    if (report.problems.empty()) return fail(ErrorCode::cancelled, "tuning was cancelled");
-    return report.problems.front().winner()->measurement.solution;
+    return detail::tune_miss(core, {to_any(request.problem), request.limits}, stream, budget,
+                             detail::erase_make_args<Problem, Args>(make), store, options);
   });
   return {};
 }
 
 KERNSEL_DETAIL_END_NAMESPACE
+
+#ifndef KERNSEL_DETAIL_COMPILED
+#include <kernsel/tune/detail/tune_body.hpp>
+#endif

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/ban.hpp>
+#include <kernsel/core/seconds.hpp>
 #include <kernsel/knobs/setting.hpp>
 #include <kernsel/results/measurement.hpp>
 
@@ -50,8 +52,9 @@ struct ProblemReport {
 struct TuneReport {
   /// In the order given. Those not begun before cancellation or the end of the budget are absent.
   std::vector<ProblemReport> problems;
-  std::vector<std::string> warnings;  ///< About the sweeps and filters.
+  std::vector<std::string> warnings;  ///< About the sweeps, the store, its failures and the bans.
   bool cut_short = false;
+  std::vector<Ban> bans = {};  ///< All that the store holds for these engines.
 
   /// The error of the first problem that has no winner.
   [[nodiscard]] Status status() const {
@@ -61,8 +64,6 @@ struct TuneReport {
     return {};
   }
 };
-
-using Seconds = std::chrono::duration<double>;
 
 struct TuneProgress {
   std::size_t problems_done = 0;

@@ -4,28 +4,38 @@
 #include <utility>
 #include <vector>
 
-#include <kernsel/measure/detail/local_bench.hpp>
-#include <kernsel/measure/detail/worker.hpp>
+#include <kernsel/knobs/engine.hpp>
+#include <kernsel/measure/scratch.hpp>
+#include <kernsel/measure/statistics.hpp>
+#include <kernsel/policy/policy.hpp>
+#include <kernsel/results/results_store.hpp>
+#include <kernsel/search/model_search.hpp>
 #include <kernsel/search/strategies.hpp>
-#include <kernsel/tune/detail/problem_tuning.hpp>
+#include <kernsel/tune/tune_options.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
+
+/// What each worker of an isolated tuner calls first.
+using MakeRuntime = std::function<Result<SharedRuntime>()>;
+
 namespace detail {
 
-inline std::unique_ptr<TunerState> tuner_state(TuningPlan plan, std::unique_ptr<Bench> bench) {
-  ResultsScope scope{plan.engines.schema, bench->device(), plan.options.cache_mode};
-  for (const EngineInfo& info : plan.engines.infos) {
-    scope.engines[info.name] = info.version;
-  }
-  return std::make_unique<TunerState>(
-      TunerState{std::move(plan), std::move(bench), std::move(scope)});
-}
+struct TunerState;
+struct TunerAccess;
+using TunerHandle = std::unique_ptr<TunerState, void (*)(TunerState*)>;
 
-inline Result<std::unique_ptr<TunerState>> local_tuner_state(const SharedRuntime& runtime,
-                                                             TuningPlan plan) {
-  KERNSEL_ASSIGN(auto bench, LocalBench::create(runtime, plan.engines, plan.options.compare));
-  return tuner_state(std::move(plan), std::move(bench));
-}
+KERNSEL_DETAIL_INLINE Result<TunerHandle> local_tuner(const SharedRuntime& runtime,
+                                                      const std::vector<AnyEngine>& engines,
+                                                      const AnyMakeArgs& make_args,
+                                                      const TuneOptions& options);
+KERNSEL_DETAIL_INLINE Result<TunerHandle> isolated_tuner(const MakeRuntime& make_runtime,
+                                                         const std::vector<AnyEngine>& engines,
+                                                         const AnyMakeArgs& make_args,
+                                                         const TuneOptions& options);
+KERNSEL_DETAIL_INLINE Result<TuneReport> tune_problems(TunerState& state,
+                                                       const std::vector<AnyProblem>& problems,
+                                                       ResultsStore& store);
+KERNSEL_DETAIL_INLINE const ResultsScope& tuner_scope(const TunerState& state);
 
 template <class Problem>
 std::vector<AnyProblem> erase_problems(const std::vector<Problem>& problems) {
@@ -35,36 +45,21 @@ std::vector<AnyProblem> erase_problems(const std::vector<Problem>& problems) {
   return erased;
 }
 
-/// Adds one problem to the report.
-inline Status tune_problem(TunerState& state, const AnyProblem& problem, ResultsStore& store,
-                           TuningClock& clock, TuneReport& report) {
-  const Logger& logger = state.plan.options.logger;
-  const std::string place = state.scope.schema.text(problem);
-  Result<ProblemReport> tuned = ProblemTuning(state, problem, store, clock).run();
-  if (!tuned) return fail(tuned.error().at(place));
-  if (tuned->error) {
-    tuned->error = tuned->error->at(place);
-    log(logger, Severity::error, tuned->error->message());
+template <class Problem, class Args, class MakeArgs>
+AnyMakeArgs erase_make_args(MakeArgs make_args) {
+  if constexpr (std::is_same_v<Problem, AnyProblem>) {
+    return make_args;
+  } else {
+    static_assert(std::is_invocable_r_v<Args, MakeArgs&, const Problem&, Scratch&>,
+                  "make_args takes a problem and a kernsel::Scratch&, and returns the arguments");
+    return [make_args](const AnyProblem& problem, Scratch& scratch) mutable {
+      // The arguments, or the reference, may point into the problem.
+      const auto typed = std::make_shared<const Problem>(from_any<Problem>(problem));
+      const auto both = std::make_shared<std::pair<std::shared_ptr<const Problem>, Args>>(
+          typed, make_args(*typed, scratch));
+      return std::shared_ptr<const void>(both, std::addressof(both->second));
+    };
   }
-  for (const std::string& warning : tuned->warnings) {
-    log(logger, Severity::warning, fmt::format("{}: {}", place, warning));
-  }
-  report.cut_short = report.cut_short || tuned->cut_short;
-  report.problems.push_back(std::move(*tuned));
-  clock.finished_problem();
-  return {};
-}
-
-inline Result<TuneReport> tune_problems(TunerState& state, const std::vector<AnyProblem>& problems,
-                                        ResultsStore& store) {
-  TuneReport report{{}, state.plan.warnings};
-  TuningClock clock(state.plan.options, problems.size());
-  for (const AnyProblem& problem : problems) {
-    if (clock.over()) break;
-    KERNSEL_TRY(tune_problem(state, problem, store, clock, report));
-  }
-  report.cut_short = report.cut_short || report.problems.size() < problems.size();
-  return report;
 }
 
 }  // namespace detail
@@ -75,7 +70,7 @@ inline Result<TuneReport> tune_problems(TunerState& state, const std::vector<Any
 template <class Problem>
 class Tuner {
  public:
-  explicit Tuner(std::unique_ptr<detail::TunerState> state) : state_(std::move(state)) {}
+  explicit Tuner(detail::TunerHandle state) : state_(std::move(state)) {}
 
   /// Measures what the store lacks, and records each measurement as it is made. A problem with no
   /// winner does not stop the rest: see `TuneReport::status`. The call itself fails only if the
@@ -85,13 +80,33 @@ class Tuner {
   }
 
   /// Where in a store this tuner's measurements are.
-  [[nodiscard]] const ResultsScope& scope() const { return state_->scope; }
+  [[nodiscard]] const ResultsScope& scope() const { return detail::tuner_scope(*state_); }
 
  private:
-  friend class Job;
+  friend struct detail::TunerAccess;
 
-  std::unique_ptr<detail::TunerState> state_;
+  detail::TunerHandle state_;
 };
+
+/// A tuner for problem types that are known only at run time.
+using AnyTuner = Tuner<AnyProblem>;
+
+namespace detail {
+
+struct TunerAccess {
+  template <class Problem>
+  static TunerState& state(Tuner<Problem>& tuner) {
+    return *tuner.state_;
+  }
+};
+
+template <class Problem>
+Result<Tuner<Problem>> tuner_of(Result<TunerHandle> state) {
+  if (!state) return fail(state.error());
+  return Tuner<Problem>(std::move(*state));
+}
+
+}  // namespace detail
 
 /// A tuner that runs solutions in this process, on a stream of its own. One that crashes or hangs
 /// takes the process with it. `make_args(problem, scratch)` returns the arguments for a problem.
@@ -99,29 +114,39 @@ template <class Problem, class Args, class MakeArgs>
 Result<Tuner<Problem>> make_tuner(const SharedRuntime& runtime,
                                   const std::vector<Engine<Problem, Args>>& engines,
                                   MakeArgs make_args, const TuneOptions& options = {}) {
-  KERNSEL_ASSIGN(auto plan,
-                 detail::TuningPlan::make(detail::erase_engines(engines, make_args), options));
-  KERNSEL_ASSIGN(auto state, detail::local_tuner_state(runtime, std::move(plan)));
-  return Tuner<Problem>(std::move(state));
+  return detail::tuner_of<Problem>(
+      detail::local_tuner(runtime, {engines.begin(), engines.end()},
+                          detail::erase_make_args<Problem, Args>(std::move(make_args)), options));
+}
+
+inline Result<AnyTuner> make_tuner(const SharedRuntime& runtime,
+                                   const std::vector<AnyEngine>& engines,
+                                   const AnyMakeArgs& make_args, const TuneOptions& options = {}) {
+  return detail::tuner_of<AnyProblem>(detail::local_tuner(runtime, engines, make_args, options));
 }
 
 /// A tuner that runs solutions in a worker process, and starts another when one crashes or hangs.
 /// Each worker calls `make_runtime()`, and sees the program's memory as it is now. Call this before
-/// the program makes a HIP call or starts a thread, since neither survives a fork.
+/// the program starts HIP, CUDA, MPI or a thread, since none of them survives a fork.
 template <class Problem, class Args, class MakeArgs>
-Result<Tuner<Problem>> make_isolated_tuner(
-    const std::function<Result<SharedRuntime>()>& make_runtime,
-    const std::vector<Engine<Problem, Args>>& engines, MakeArgs make_args,
-    const TuneOptions& options = {}) {
-  KERNSEL_ASSIGN(auto plan,
-                 detail::TuningPlan::make(detail::erase_engines(engines, make_args), options));
-  const detail::MakeBench make_bench = [&]() -> Result<std::unique_ptr<detail::Bench>> {
-    KERNSEL_ASSIGN(const SharedRuntime runtime, detail::catching(make_runtime));
-    return detail::LocalBench::create(runtime, plan.engines, plan.options.compare);
-  };
-  KERNSEL_ASSIGN(auto bench,
-                 detail::WorkerBench::create(make_bench, plan.options.hang_time.count()));
-  return Tuner<Problem>(detail::tuner_state(std::move(plan), std::move(bench)));
+Result<Tuner<Problem>> make_isolated_tuner(const MakeRuntime& make_runtime,
+                                           const std::vector<Engine<Problem, Args>>& engines,
+                                           MakeArgs make_args, const TuneOptions& options = {}) {
+  return detail::tuner_of<Problem>(detail::isolated_tuner(
+      make_runtime, {engines.begin(), engines.end()},
+      detail::erase_make_args<Problem, Args>(std::move(make_args)), options));
+}
+
+inline Result<AnyTuner> make_isolated_tuner(const MakeRuntime& make_runtime,
+                                            const std::vector<AnyEngine>& engines,
+                                            const AnyMakeArgs& make_args,
+                                            const TuneOptions& options = {}) {
+  return detail::tuner_of<AnyProblem>(
+      detail::isolated_tuner(make_runtime, engines, make_args, options));
 }
 
 KERNSEL_DETAIL_END_NAMESPACE
+
+#ifndef KERNSEL_DETAIL_COMPILED
+#include <kernsel/tune/detail/tuner_body.hpp>
+#endif

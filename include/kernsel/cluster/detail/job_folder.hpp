@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
+#include <set>
 
 #include <kernsel/results/results_store.hpp>
 
@@ -68,6 +70,7 @@ class JobPart {
   }
 
   [[nodiscard]] ResultsStore& store() { return own_; }
+  [[nodiscard]] ResultsStore& earlier() { return earlier_; }
 
   /// Brings in what earlier runs know of the problem or, if it is new, of those most like it.
   Status begin(const ResultsScope& scope, const AnyProblem& problem) {

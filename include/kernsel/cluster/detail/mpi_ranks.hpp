@@ -8,7 +8,7 @@
 
 #include <mpi.h>
 
-#include <kernsel/cluster/detail/job_crew.hpp>
+#include <kernsel/cluster/detail/job_coordinator.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

@@ -7,20 +7,21 @@
 #include <vector>
 
 #include <kernsel/core/detail/on_use.hpp>
-#include <kernsel/dispatch/detail/catalog.hpp>
+#include <kernsel/dispatch/detail/bans.hpp>
+#include <kernsel/dispatch/detail/core.hpp>
 #include <kernsel/dispatch/detail/pins.hpp>
 #include <kernsel/dispatch/detail/warnings.hpp>
 #include <kernsel/dispatch/environment.hpp>
 #include <kernsel/policy/detail/config.hpp>
 #include <kernsel/policy/detail/plugin_loader.hpp>
+#include <kernsel/policy/detail/static_ordering.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// The built-in policies, with no rules and no library yet, and those of the plugins.
 KERNSEL_DETAIL_ON_USE
-inline PolicyChain first_chain(const DispatchOptions& options,
-                               const std::vector<const EngineInfo*>& engines,
+inline PolicyChain first_chain(const DispatchOptions& options, const Catalog<>& catalog,
                                const std::shared_ptr<const Pins<>>& pins) {
   const Policy no_library{
       policy_info(library_policy_name, "kernsel", built_in_source),
@@ -28,9 +29,27 @@ inline PolicyChain first_chain(const DispatchOptions& options,
       true, true};
   std::vector<Policy> policies{
       config_policy(std::make_shared<BoundOverrides<>>()), pins_policy(pins), no_library,
-      static_ordering_policy(static_order(engines, options.engine_order, options.engine_tiers))};
+      static_ordering_policy(catalog.engines(), static_order(catalog.infos(), options.engine_order,
+                                                             options.engine_tiers))};
   std::vector<RejectedPlugin> rejected = load_plugins(options.plugins, policies, options.logger);
   return {std::move(policies), options.policy_order, std::move(rejected)};
+}
+
+/// `tuned` and then `shipped`, as one policy.
+KERNSEL_DETAIL_ON_USE
+Policy laid_over(const Policy& tuned, Policy shipped) {
+  shipped.advise = [first = tuned.advise,
+                    second = shipped.advise](const PolicyQuery& query) -> Result<Advice> {
+    KERNSEL_ASSIGN(Advice advice, first(query));
+    if (advice.has_more) return advice;
+    KERNSEL_ASSIGN(Advice rest, second(query));
+    if (advice.candidates.empty()) return rest;
+    advice.candidates.insert(advice.candidates.end(), rest.candidates.begin(),
+                             rest.candidates.end());
+    advice.has_more = rest.has_more;
+    return advice;
+  };
+  return shipped;
 }
 
 /// All that decides a dispatcher's picks. Its parts can be replaced while other threads select.
@@ -41,14 +60,17 @@ class Configuration {
   struct Snapshot {
     PolicyChain chain;
     std::shared_ptr<const BoundOverrides<>> overrides;
+    std::shared_ptr<const Bans<>> bans;
   };
 
-  Configuration(Schema schema, std::unique_ptr<const AnyEngines> engines, Device device,
-                DispatchOptions options)
-      : schema_(std::move(schema)),
+  /// `generation` is raised after each change, which makes cached picks stale.
+  Configuration(Schema schema, std::vector<AnyEngine> engines, Device device,
+                DispatchOptions options, std::atomic<std::uint32_t>& generation)
+      : generation_(generation),
+        schema_(std::move(schema)),
         warnings_(std::make_shared<Warnings<>>(options.logger)),
-        catalog_(std::move(engines), std::move(device)),
-        status_(catalog_.status()) {
+        catalog_(std::make_shared<Catalog<>>(std::move(engines), std::move(device))),
+        status_(Catalog<>::check(catalog_->engines())) {
     options.logger = [warnings = warnings_](Severity severity, std::string_view message) {
       warnings->report(severity, message);
     };
@@ -56,8 +78,8 @@ class Configuration {
     if (!status_) options_.logger(Severity::error, status_.error().message());
     filter_engines();
 
-    publish(
-        {first_chain(options_, catalog_.engines(), pins_), std::make_shared<BoundOverrides<>>()});
+    publish({first_chain(options_, *catalog_, pins_), std::make_shared<BoundOverrides<>>(),
+             std::make_shared<Bans<>>()});
     if (const Status read = reload_overrides(); !read) {
       options_.logger(Severity::error, read.error().message());
     }
@@ -67,7 +89,7 @@ class Configuration {
   [[nodiscard]] const DispatchOptions& options() const { return options_; }
   [[nodiscard]] const Status& status() const { return status_; }
   [[nodiscard]] Warnings<>& warnings() const { return *warnings_; }
-  [[nodiscard]] Catalog<>& catalog() { return catalog_; }
+  [[nodiscard]] const std::shared_ptr<Catalog<>>& catalog() const { return catalog_; }
   [[nodiscard]] Once& dynamic_queue_warning() { return dynamic_queue_warning_; }
 
   /// Fails if the options or the deny-list keep a solution from a problem. The message goes on from
@@ -81,9 +103,11 @@ class Configuration {
     return rule == nullptr ? Status() : fail(ErrorCode::no_solution, "is forbidden by {}", *rule);
   }
 
-  /// Changes after each change of the configuration, and so tells stale cached picks from fresh.
-  [[nodiscard]] std::uint32_t generation() const {
-    return generation_.load(std::memory_order_acquire);
+  /// The same, with the bans. A tuner is not held to those, or no solution could be shown right.
+  Status permits_launch(const Snapshot& snapshot, const AnyProblem& problem, std::size_t engine,
+                        const Setting& setting) const {
+    KERNSEL_TRY(permits(snapshot, problem, engine, setting));
+    return snapshot.bans->permit(*catalog_->infos()[engine], setting, problem);
   }
 
   void forget_picks() { ++generation_; }
@@ -109,6 +133,8 @@ class Configuration {
     };
     const bool is_library = info.name == library_policy_name;
     info.source = is_library ? built_in_source : application_source;
+    if (is_library) shipped_ = policy;
+    if (!policy.bans.empty()) lifted_.clear();
     if (const auto same = with_id(info.id); same == policies.end()) {
       policies.insert(with_id(id_of(library_policy_name)), std::move(policy));
     } else if (is_library || same->info.source == application_source) {
@@ -117,8 +143,46 @@ class Configuration {
       return fail(ErrorCode::invalid_value, "the id of policy '{}' is taken by {} ({})", info.name,
                   same->info.plugin_name, same->info.source);
     }
-    publish({{std::move(policies), options_.policy_order, old->chain.rejected_plugins()},
-             old->overrides});
+    publish(*old, std::move(policies));
+    return {};
+  }
+
+  /// Lays what was tuned over the library, in place of what was tuned before.
+  void use_tuned(const Policy& tuned) {
+    const std::lock_guard lock(change_mutex_);
+    const auto old = snapshot();
+    std::vector<Policy> policies = old->chain.policies();
+    for (Policy& policy : policies) {
+      if (policy.info.name != library_policy_name) continue;
+      if (!shipped_) shipped_ = policy;
+      policy = laid_over(tuned, *shipped_);
+    }
+    publish(*old, std::move(policies));
+  }
+
+  /// Takes what tuning has found, which outlasts any library. A ban that it does not repeat ends
+  /// once `has_passed` holds wherever the solution had failed.
+  void update_bans(const std::vector<Ban>& found, const HasPassed& has_passed) {
+    const std::lock_guard lock(change_mutex_);
+    const auto old = snapshot();
+    for (const auto& each : old->bans->by_name()) {
+      const Ban& ban = each.second;
+      const auto mended = [&](const AnyProblem& problem) {
+        return has_passed(ban.solution, problem);
+      };
+      if (!ban.failed.empty() && std::all_of(ban.failed.begin(), ban.failed.end(), mended))
+        lift(ban.solution);
+    }
+    for (const Ban& ban : found) tuned_bans_.add(*catalog_, ban);
+    publish(*old, old->chain.policies());
+  }
+
+  Status lift_ban(const std::string& solution) {
+    KERNSEL_ASSIGN(const Catalog<>::Entry* const entry, catalog_->find(solution));
+    const std::lock_guard lock(change_mutex_);
+    lift(entry->name);
+    const auto old = snapshot();
+    publish(*old, old->chain.policies());
     return {};
   }
 
@@ -144,7 +208,17 @@ class Configuration {
     if (options_.frozen) {
       return fail(ErrorCode::invalid_value, "{} is not pinned: the dispatcher is frozen", solution);
     }
-    KERNSEL_ASSIGN(const Catalog<>::Entry* const entry, catalog_.find(solution));
+    KERNSEL_ASSIGN(const Catalog<>::Entry* const entry, catalog_->find(solution));
+    const auto banned = [&](const AnyProblem& asked, std::size_t engine, const Setting& setting) {
+      return permits_launch(*snapshot(), asked, engine, setting);
+    };
+    if (const Admission admitted =
+            catalog_->admit(entry->engine, entry->setting, problem, options_.limits, banned);
+        !admitted) {
+      warnings_->warn(fmt::format("the pin for {} will not be followed: {} {}",
+                                  schema_.text(problem), entry->name,
+                                  admitted.needs.error().message()));
+    }
     pins_->add(problem, entry->name, place);
     forget_picks();
     return {};
@@ -152,7 +226,7 @@ class Configuration {
 
  private:
   void filter_engines() {
-    const auto& engines = catalog_.engines();
+    const auto& engines = catalog_->infos();
     const bool listed_only = !options_.engine_order.empty();
     exclusions_.assign(engines.size(), listed_only ? "is not in the engine order" : nullptr);
     const auto find = [&](const std::string& name, std::string_view where) {
@@ -182,15 +256,32 @@ class Configuration {
       const auto bound = std::make_shared<BoundOverrides<>>();
       for (const Overrides* overrides : {&file_overrides_, &given_overrides_}) {
         bound->add(
-            *overrides, schema_, catalog_.engines(), catalog_.device(),
+            *overrides, schema_, catalog_->infos(), catalog_->device(),
             [&](Severity level, std::string_view text) { messages.emplace_back(level, text); });
       }
       const auto old = snapshot();
       std::vector<Policy> policies = old->chain.policies();
       policies.front() = config_policy(bound);
-      publish({{std::move(policies), options_.policy_order, old->chain.rejected_plugins()}, bound});
+      publish({old->chain, bound, old->bans}, std::move(policies));
     }
     for (const auto& [severity, message] : messages) warnings_->report(severity, message);
+  }
+
+  void lift(const std::string& solution) {
+    tuned_bans_.lift(solution);
+    lifted_.push_back(solution);
+  }
+
+  void publish(const Snapshot& old, std::vector<Policy> policies) {
+    const auto bans = std::make_shared<Bans<>>();
+    for (const Policy& policy : policies) {
+      for (const Ban& ban : policy.bans) bans->add(*catalog_, ban);
+    }
+    for (const std::string& solution : lifted_) bans->lift(solution);
+    for (const auto& each : tuned_bans_.by_name()) bans->add(*catalog_, each.second);
+    publish({{std::move(policies), options_.policy_order, old.chain.rejected_plugins()},
+             old.overrides,
+             bans});
   }
 
   void publish(Snapshot next) {
@@ -200,17 +291,19 @@ class Configuration {
     forget_picks();
   }
 
-  // Every launch reads it, so it shares no cache line with a lock.
-  alignas(64) std::atomic<std::uint32_t> generation_{0};
-  alignas(64) Schema schema_;
+  std::atomic<std::uint32_t>& generation_;
+  Schema schema_;
   std::shared_ptr<Warnings<>> warnings_;
-  Catalog<> catalog_;
+  std::shared_ptr<Catalog<>> catalog_;
   Status status_;
   DispatchOptions options_;
   std::vector<const char*> exclusions_;  ///< For each engine, why it may not run, or null.
   std::shared_ptr<Pins<>> pins_ = std::make_shared<Pins<>>();
   Once dynamic_queue_warning_;
   std::mutex change_mutex_;
+  std::optional<Policy> shipped_;  ///< The library, without what was tuned later.
+  Bans<> tuned_bans_;
+  std::vector<std::string> lifted_;  ///< The present library's bans on these do not count.
   Overrides file_overrides_;
   Overrides given_overrides_;
   mutable std::mutex snapshot_mutex_;

@@ -34,6 +34,7 @@ class Misses {
 
   explicit Misses(const DispatchOptions& options)
       : capacity_(options.record_misses ? options.max_misses : 0),
+        max_tuned_(options.max_misses),
         budget_(options.tuning_budget),
         budget_per_miss_(options.tuning_budget_per_miss) {}
 
@@ -60,7 +61,8 @@ class Misses {
     const std::lock_guard lock(mutex_);
     const auto left = budget_ - std::chrono::ceil<std::chrono::milliseconds>(spent_);
     const auto budget = std::min(left, budget_per_miss_);
-    if (budget.count() <= 0 || tuned_keys_.count(key) != 0) return {};
+    if (budget.count() <= 0 || tuned_keys_.size() >= max_tuned_ || tuned_keys_.count(key) != 0)
+      return {};
     if (must_wait || tuning_) return {Tuning::later};
     tuning_ = true;
     tuned_keys_.insert(std::move(key));
@@ -76,6 +78,7 @@ class Misses {
 
  private:
   std::size_t capacity_;
+  std::size_t max_tuned_;
   std::chrono::milliseconds budget_;
   std::chrono::milliseconds budget_per_miss_;
   mutable std::mutex mutex_;

@@ -9,7 +9,8 @@
 #include <utility>
 
 #include <kernsel/core/detail/key.hpp>
-#include <kernsel/knobs/launcher.hpp>
+#include <kernsel/core/stream.hpp>
+#include <kernsel/tree/detail/cache.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
@@ -160,6 +161,41 @@ class PickCache {
   std::size_t mask_ = 0;
   std::unique_ptr<Set[]> sets_;
   alignas(64) std::atomic<std::size_t> evictions_{0};
+};
+
+/// Narrows the limits to the caller's workspace, if one is given.
+inline Limits within(Limits limits, const Workspace* workspace) {
+  if (workspace == nullptr) return limits;
+  limits.workspace = workspace->data != nullptr ? std::min(limits.workspace, workspace->bytes) : 0;
+  if (workspace->data != nullptr && workspace->bytes != 0) {
+    limits.alignment = std::min(limits.alignment, alignment_of({workspace->data}));
+  }
+  return limits;
+}
+
+/// An untyped problem's length is known only at run time, so it takes the tree's cache.
+template <>
+class PickKey<AnyProblem> : public AnyKey {
+ public:
+  PickKey(const AnyProblem& problem, const Limits& limits, const Workspace* workspace)
+      : AnyKey(problem, within(limits, workspace)) {}
+};
+
+template <class Value>
+class PickCache<PickKey<AnyProblem>, Value> {
+ public:
+  explicit PickCache(std::size_t bytes) : cache_(bytes) {}
+
+  [[nodiscard]] bool find(const AnyKey& key, std::uint32_t generation, Value& value) const {
+    return cache_.find(Cache::hash(key, generation), key, generation, &value, 1).found;
+  }
+
+  void insert(const AnyKey& key, std::uint32_t generation, const Value& value) {
+    cache_.insert(Cache::hash(key, generation), key, generation, Span<Value>(&value, 1));
+  }
+
+ private:
+  Cache cache_;
 };
 
 }  // namespace detail

@@ -8,16 +8,11 @@
 #include <vector>
 
 #include <kernsel/core/detail/on_use.hpp>
+#include <kernsel/knobs/detail/catalog.hpp>
 #include <kernsel/policy/policy.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
-
-/// A problem's values as a key for a map.
-inline std::string bytes_of(const AnyProblem& problem) {
-  return {reinterpret_cast<const char*>(problem.values.data()),
-          problem.values.size() * sizeof(std::int64_t)};
-}
 
 /// The winners that this process has found for single problems.
 KERNSEL_DETAIL_ON_USE

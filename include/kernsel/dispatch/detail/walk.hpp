@@ -7,30 +7,23 @@
 #include <vector>
 
 #include <kernsel/core/detail/on_use.hpp>
+#include <kernsel/core/detail/stricter.hpp>
 #include <kernsel/dispatch/detail/configuration.hpp>
 #include <kernsel/dispatch/pick.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// A request, with its problem both as the engines take it and as the policies do.
-struct Question {
-  const void* typed_problem;
-  AnyProblem problem;
-  Limits limits;
-};
-
-inline Limits stricter(Limits a, const Limits& b) {
-  const auto lower = [](auto x, auto y) { return x == 0 || (y != 0 && y < x) ? y : x; };
-  a.workspace = std::min(a.workspace, b.workspace);
-  a.alignment = std::min(a.alignment, b.alignment);
-  a.lds_bytes = lower(a.lds_bytes, b.lds_bytes);
-  a.cu_budget = lower(a.cu_budget, b.cu_budget);
-  a.required = a.required | b.required;
-  a.excluded = a.excluded | b.excluded;
-  if (a.scheduling == Scheduling::standard) a.scheduling = b.scheduling;
-  a.deterministic_only = a.deterministic_only || b.deterministic_only;
-  return a;
+/// Fails if the solution is gone, or was measured with another version of its engine than today's.
+KERNSEL_DETAIL_ON_USE
+Result<Catalog<>::Entry*> find_fresh(Catalog<>& catalog, const std::string& solution,
+                                     std::uint32_t measured_version, bool is_stored) {
+  KERNSEL_ASSIGN(Catalog<>::Entry* const entry,
+                 is_stored ? catalog.find_stored(solution) : catalog.find(solution));
+  const std::uint32_t version = catalog.infos()[entry->engine]->version;
+  if (measured_version == 0 || measured_version == version) return entry;
+  return fail(ErrorCode::not_found, "it was tuned with version {} of its engine, which is at {}",
+              measured_version, version);
 }
 
 /// One pass down the policy chain. Selecting, ranking, launching and explaining all take their
@@ -44,9 +37,12 @@ class Walk {
     const Policy* policy;
     Origin origin;
     double score;
+    float confidence;
+    bool extrapolated;
 
     [[nodiscard]] Pick pick() const {
-      return {entry->name, policy->info.name, origin, needs.workspace, score};
+      return {entry->name, policy->info.name, origin,      needs.workspace,
+              score,       confidence,        extrapolated};
     }
   };
 
@@ -59,7 +55,7 @@ class Walk {
                question.problem,
                limits_,
                catalog().device(),
-               catalog().engines(),
+               catalog().infos(),
                [this](std::size_t engine, const Setting& setting) {
                  return admit(engine, setting).has_value();
                },
@@ -82,24 +78,21 @@ class Walk {
     return std::nullopt;
   }
 
-  /// The one admission test: the options' filters, the deny-list, the engine's own conditions and
-  /// the limits. A refusal's message goes on from the solution's name.
+  /// A refusal's message goes on from the solution's name.
   Result<Needs> admit(std::size_t engine, const Setting& setting) const {
-    KERNSEL_TRY(configuration_.permits(*snapshot_, query_.problem, engine, setting));
-    const std::optional<Needs> needs = catalog().needs(engine, question_.typed_problem, setting);
-    if (!needs) {
-      return fail(Error::literal(ErrorCode::no_solution, "does not apply to this problem"));
-    }
-    const Refusal refusal = kernsel::admit(*needs, limits_, query_.device);
-    if (refusal == Refusal::none) return *needs;
-    const Error error(ErrorCode::no_solution,
-                      refusal_text(refusal, *needs, limits_, query_.device));
-    if (refusal == Refusal::dynamic_queue && configuration_.dynamic_queue_warning().first()) {
+    const auto permits = [this](const AnyProblem& problem, std::size_t of, const Setting& knobs) {
+      return configuration_.permits_launch(*snapshot_, problem, of, knobs);
+    };
+    Admission admission =
+        catalog().admit(engine, setting, query_.problem, limits_, permits, question_.typed);
+    if (admission.refusal == Refusal::dynamic_queue &&
+        configuration_.dynamic_queue_warning().first()) {
       const EngineInfo& info = *query_.engines[engine];
       configuration_.warnings().warn(fmt::format("{} {}, so it and its like are skipped",
-                                                 info.solution_name(setting), error.message()));
+                                                 info.solution_name(setting),
+                                                 admission.needs.error().message()));
     }
-    return fail(error);
+    return std::move(admission.needs);
   }
 
   /// Adds a line to the account of the policy that made the last offer.
@@ -140,7 +133,7 @@ class Walk {
   }
 
  private:
-  [[nodiscard]] Catalog<>& catalog() const { return configuration_.catalog(); }
+  [[nodiscard]] Catalog<>& catalog() const { return *configuration_.catalog(); }
   [[nodiscard]] const PolicyChain& chain() const { return snapshot_->chain; }
   [[nodiscard]] const Policy& policy_at(std::size_t place) const {
     return chain().policies()[chain().order()[place]];
@@ -190,7 +183,8 @@ class Walk {
 
   std::optional<Offer> consider(const Candidate& candidate) {
     const Policy& policy = policy_at(asked_ - 1);
-    const Result<Catalog<>::Entry*> found = find_fresh(candidate);
+    const Result<Catalog<>::Entry*> found =
+        find_fresh(catalog(), candidate.solution, candidate.engine_version, policy.uses_results);
     if (!found) {
       if (!stale_.insert(candidate.solution).second) return std::nullopt;
       note(fmt::format("{} is stale: {}", candidate.solution, found.error().message()));
@@ -198,12 +192,17 @@ class Walk {
       return std::nullopt;
     }
     Catalog<>::Entry& entry = **found;
-    if (std::find(seen_.begin(), seen_.end(), &entry) != seen_.end()) return std::nullopt;
-    seen_.push_back(&entry);
+    if (!seen_.insert(&entry).second) return std::nullopt;
     const Result<Needs> needs = admit(entry.engine, entry.setting);
     if (needs) {
       if (query_.explaining && !candidate.place.empty()) note("by " + candidate.place);
-      return Offer{&entry, *needs, &policy, candidate.origin, candidate.score};
+      return Offer{&entry,
+                   *needs,
+                   &policy,
+                   candidate.origin,
+                   candidate.score,
+                   candidate.confidence,
+                   candidate.extrapolated};
     }
     note(fmt::format("{} {}", entry.name, needs.error().message()));
     if (!candidate.place.empty()) {
@@ -215,14 +214,6 @@ class Walk {
     return std::nullopt;
   }
 
-  Result<Catalog<>::Entry*> find_fresh(const Candidate& candidate) const {
-    KERNSEL_ASSIGN(Catalog<>::Entry* const entry, catalog().find(candidate.solution));
-    const std::uint32_t version = query_.engines[entry->engine]->version;
-    if (candidate.engine_version == 0 || candidate.engine_version == version) return entry;
-    return fail(ErrorCode::not_found, "it was tuned with version {} of its engine, which is at {}",
-                candidate.engine_version, version);
-  }
-
   Configuration<>& configuration_;
   std::shared_ptr<const Configuration<>::Snapshot> snapshot_;
   const Question& question_;
@@ -231,7 +222,7 @@ class Walk {
   std::size_t asked_ = 0;
   Advice advice_;
   std::size_t position_ = 0;
-  std::vector<const Catalog<>::Entry*> seen_;
+  std::unordered_set<const Catalog<>::Entry*> seen_;
   std::unordered_set<std::string> stale_;
   std::vector<std::pair<std::size_t, std::string>> lines_;
 };

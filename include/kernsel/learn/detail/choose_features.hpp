@@ -22,20 +22,41 @@ inline ProblemType any_problem_type(const Schema& schema) {
   return {schema, key_layout<AnyProblem>};
 }
 
-/// Adds the features that vary and repeat no other, up to `most` in all. It runs the very code
-/// that a library will run.
-inline Status add_features(FeatureTable& table, const std::vector<Feature>& features,
-                           const Samples& samples, std::size_t most) {
-  const ProblemType type = any_problem_type(samples.schema);
-  Arena arena;
-  Reader in("", arena);
-  const DerivedFeatures evaluator(in, type, arena.map({{"features", stored(features, arena)}}),
-                                  "features");
-  KERNSEL_TRY(in.status());
-  std::vector<Column> columns(features.size(), Column(samples.rows.size()));
-  Column values(features.size());
-  for (std::size_t row = 0; row < samples.rows.size(); ++row) {
-    evaluator.evaluate(AnyKey(samples.rows[row].problem, {}).data(), values.data());
+/// Runs the very code that a library will run. The features' formulas are known to be sound.
+class FeatureEvaluator {
+ public:
+  FeatureEvaluator(const Schema& schema, const std::vector<Feature>& features)
+      : state_(std::make_shared<State>(schema, features)) {}
+
+  [[nodiscard]] Column evaluate(const AnyProblem& problem) const {
+    Column values(state_->features.size());
+    state_->features.evaluate(AnyKey(problem, {}).data(), values.data());
+    return values;
+  }
+
+ private:
+  struct State {
+    State(const Schema& schema, const std::vector<Feature>& wanted)
+        : type(any_problem_type(schema)),
+          features(in, type, arena.map({{"features", stored(wanted, arena)}}), "features") {}
+
+    ProblemType type;
+    Arena arena;
+    Reader in{"", arena};
+    DerivedFeatures features;
+  };
+
+  std::shared_ptr<const State> state_;
+};
+
+/// Adds the features that vary and repeat no other, up to `most` in all.
+inline void add_features(FeatureTable& table, const std::vector<Feature>& features,
+                         const Schema& schema, const std::vector<AnyProblem>& problems,
+                         std::size_t most) {
+  const FeatureEvaluator evaluator(schema, features);
+  std::vector<Column> columns(features.size(), Column(problems.size()));
+  for (std::size_t row = 0; row < problems.size(); ++row) {
+    const Column values = evaluator.evaluate(problems[row]);
     for (std::size_t i = 0; i < values.size(); ++i) columns[i][row] = values[i];
   }
   for (std::size_t i = 0; i < features.size() && table.features.size() < most; ++i) {
@@ -46,23 +67,23 @@ inline Status add_features(FeatureTable& table, const std::vector<Feature>& feat
     table.features.push_back(features[i]);
     table.columns.push_back(std::move(columns[i]));
   }
-  return {};
 }
 
 /// The user's formulas, the log of each size, a flag for each value of a kind, and the alignment of
 /// each size.
-inline std::vector<Feature> simple_features(const Samples& samples,
+inline std::vector<Feature> simple_features(const Schema& schema,
+                                            const std::vector<AnyProblem>& problems,
                                             const std::vector<std::string>& formulas) {
   constexpr std::size_t max_flags = 12;
   std::vector<Feature> features;
   features.reserve(formulas.size());
   for (const std::string& formula : formulas) features.push_back({Feature::Form::formula, formula});
-  const std::vector<std::string> sizes = samples.schema.names(Role::size);
+  const std::vector<std::string> sizes = schema.names(Role::size);
   for (const std::string& size : sizes) features.push_back({Feature::Form::log, size});
-  for (const std::size_t position : positions_of(samples.schema, Role::kind)) {
-    const std::string& kind = samples.schema.fields[position].name;
+  for (const std::size_t position : positions_of(schema, Role::kind)) {
+    const std::string& kind = schema.fields[position].name;
     std::set<std::int64_t> values;
-    for (const Sample& sample : samples.rows) values.insert(sample.problem.values[position]);
+    for (const AnyProblem& problem : problems) values.insert(problem.values[position]);
     if (values.size() > max_flags) {
       features.push_back({Feature::Form::log, kind});
       continue;
@@ -73,7 +94,17 @@ inline std::vector<Feature> simple_features(const Samples& samples,
     }
   }
   for (const std::string& size : sizes) features.push_back({Feature::Form::alignment, size});
+  features.resize(std::min(features.size(), DerivedFeatures::max_count));
   return features;
+}
+
+inline std::vector<Feature> varying_features(const Schema& schema,
+                                             const std::vector<AnyProblem>& problems,
+                                             const std::vector<std::string>& formulas) {
+  constexpr std::size_t most = 128;
+  FeatureTable table;
+  add_features(table, simple_features(schema, problems, formulas), schema, problems, most);
+  return table.features;
 }
 
 inline std::vector<Feature> pair_features(const std::vector<Feature>& simple) {
@@ -113,17 +144,16 @@ inline void keep_useful_pairs(FeatureTable& table, const Targets& targets, std::
   table = std::move(kept);
 }
 
-inline Result<FeatureTable> choose_features(const Samples& samples, const Targets& targets,
-                                            const std::vector<std::string>& formulas,
-                                            Draws& draws) {
+inline FeatureTable choose_features(const Times& times, const Targets& targets,
+                                    const std::vector<std::string>& formulas, Draws& draws) {
   constexpr std::size_t pairs_kept = 32;
   FeatureTable table;
-  std::vector<Feature> simple = simple_features(samples, formulas);
-  simple.resize(std::min(simple.size(), DerivedFeatures::max_count));
-  KERNSEL_TRY(add_features(table, simple, samples, Forest::max_features - pairs_kept));
+  const std::vector<AnyProblem> problems = times.problems();
+  add_features(table, simple_features(times.schema, problems, formulas), times.schema, problems,
+               Forest::max_features - pairs_kept);
   table.simple = table.features.size();
-  KERNSEL_TRY(
-      add_features(table, pair_features(table.features), samples, DerivedFeatures::max_count));
+  add_features(table, pair_features(table.features), times.schema, problems,
+               DerivedFeatures::max_count);
   keep_useful_pairs(table, targets, pairs_kept, draws);
   return table;
 }

@@ -5,15 +5,15 @@
 #include <vector>
 
 #include <kernsel/learn/detail/choose_features.hpp>
+#include <kernsel/learn/detail/pruner.hpp>
 #include <kernsel/learn/detail/train_forest.hpp>
 #include <kernsel/learn/detail/train_network.hpp>
 #include <kernsel/learn/options.hpp>
-#include <kernsel/learn/prune.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {
 
-/// Everything that is trained on one set of samples. Each Model is assembled from these pieces.
+/// Everything that is trained on one set of times. Each Model is assembled from these pieces.
 struct Fit {
   std::vector<std::uint32_t> kept;    ///< What the library holds, best overall first.
   std::vector<std::uint32_t> scored;  ///< Those of them that the forest and the network score.
@@ -23,16 +23,19 @@ struct Fit {
   std::optional<NetworkWeights> network;
 };
 
-inline std::vector<std::uint32_t> kept_solutions(const Samples& measured, const Samples& trusted,
+inline std::vector<std::uint32_t> kept_solutions(const Times& measured, const Times& trusted,
                                                  std::optional<std::size_t> keep) {
   std::vector<std::uint32_t> order = overall_order(measured);
+  // A search may try more solutions than a library can hold.
+  constexpr std::size_t max_kept = 8192;
+  if (!keep) order.resize(std::min(order.size(), max_kept));
   if (!keep || *keep >= order.size()) return order;
   return overall_order(measured.only(best_solutions(trusted, *keep)));
 }
 
 /// Trains what `models` need. `trusted` is `measured` without its suspect times.
-inline Result<Fit> fit(const Samples& measured, const Samples& trusted,
-                       const std::vector<Model>& models, const LearnOptions& options) {
+inline Fit fit(const Times& measured, const Times& trusted, const std::vector<Model>& models,
+               const LearnOptions& options) {
   // Scoring thousands of solutions would be slow, and a few dozen hold nearly all of the gain.
   constexpr std::size_t usually_scored = 32;
   constexpr std::size_t max_scored = 96;
@@ -45,7 +48,7 @@ inline Result<Fit> fit(const Samples& measured, const Samples& trusted,
   };
   Fit result;
   result.kept = kept_solutions(measured, trusted, options.keep);
-  if (!wants(Model::forest) && !wants(Model::mlp)) return result;
+  if (result.kept.empty() || (!wants(Model::forest) && !wants(Model::mlp))) return result;
 
   result.scored =
       result.kept.size() <= usually_scored
@@ -54,7 +57,7 @@ inline Result<Fit> fit(const Samples& measured, const Samples& trusted,
   const Targets targets(trusted, result.scored);
   Draws draws(options.seed);
   Draws network_draws(draws.next());
-  KERNSEL_ASSIGN(FeatureTable table, choose_features(trusted, targets, options.features, draws));
+  FeatureTable table = choose_features(trusted, targets, options.features, draws);
   // With no feature that varies there is no network, and each tree is one leaf.
   if (wants(Model::mlp) && table.simple != 0) {
     result.network = train_network({table.columns.data(), table.simple}, targets, network_draws);

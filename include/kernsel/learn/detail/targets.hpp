@@ -3,57 +3,38 @@
 #include <algorithm>
 #include <vector>
 
-#include <kernsel/learn/detail/neighbours.hpp>
-#include <kernsel/learn/detail/samples.hpp>
+#include <kernsel/results/detail/times.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {
 
-/// For each solution, whether it is missing from whole regions, as one is that does not apply
-/// there, and not here and there, as a search leaves it.
-inline std::vector<bool> missing_by_region(const Samples& samples,
-                                           const std::vector<std::uint32_t>& solutions) {
-  constexpr double least_clustering = 0.35;
-  const Neighbours neighbours(samples);
-  std::vector<double> present(solutions.size());
-  std::vector<double> also_next_door(solutions.size());
-  for (const Sample& sample : samples.rows) {
-    const Sample& neighbour = samples.rows[neighbours.nearest(sample.problem, 2).back().row];
-    for (std::size_t i = 0; i < solutions.size(); ++i) {
-      if (sample.find(solutions[i]) == nullptr) continue;
-      present[i] += 1;
-      also_next_door[i] += neighbour.find(solutions[i]) != nullptr ? 1 : 0;
-    }
-  }
-  std::vector<bool> result;
-  for (std::size_t i = 0; i < solutions.size(); ++i) {
-    const double chance = present[i] / static_cast<double>(samples.rows.size());
-    result.push_back(also_next_door[i] >= present[i] * (chance + least_clustering * (1 - chance)));
-  }
-  return result;
-}
-
 /// What models learn: the relative performance of some solutions on every problem.
 class Targets {
  public:
-  /// The pull of one cell on a prediction, in weighted least squares.
-  struct Pull {
+  /// How far one cell asks its prediction to rise, in weighted least squares.
+  struct Gradient {
     float error;  ///< Already weighted.
     float weight;
   };
 
-  Targets(const Samples& samples, const std::vector<std::uint32_t>& solutions)
-      : rows_(samples.rows.size()), outputs_(solutions.size()) {
-    const std::vector<bool> by_region = missing_by_region(samples, solutions);
+  Targets(const Times& times, const std::vector<std::uint32_t>& solutions)
+      : rows_(times.rows.size()), outputs_(solutions.size()) {
+    const std::vector<Presence> presence = presence_of(times);
+    std::vector<bool> by_region;
+    for (const std::uint32_t solution : solutions) {
+      by_region.push_back(presence[solution].is_by_region());
+      const double gaps = std::max(static_cast<double>(rows_) - presence[solution].present, 1.0);
+      untried_weights_.push_back(static_cast<float>(std::min(untried_weight / gaps, 0.05)));
+    }
     cells_.reserve(rows_ * outputs_);
-    for (const Sample& sample : samples.rows) {
+    for (const ProblemTimes& timed : times.rows) {
       for (std::size_t i = 0; i < outputs_; ++i) {
-        const Grade* grade = sample.find(solutions[i]);
-        if (grade == nullptr) {
+        const Cell* cell = timed.find(solutions[i]);
+        if (cell == nullptr) {
           cells_.push_back(by_region[i] ? absent : untried);
         } else {
-          const bool applies = grade->outcome != Outcome::inadmissible;
-          cells_.push_back(applies ? static_cast<float>(grade->relative) : absent);
+          const bool applies = cell->outcome != Outcome::inadmissible;
+          cells_.push_back(applies ? static_cast<float>(cell->relative) : absent);
         }
       }
     }
@@ -62,18 +43,19 @@ class Targets {
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t outputs() const { return outputs_; }
 
-  /// Writes the pull of each cell of a row. A known cell weighs more the closer it is, or is
+  /// Writes the gradient of each cell of a row. A known cell weighs more the closer it is, or is
   /// predicted to be, to winning. An absent one barely counts where the solution was measured
-  /// nearby, and elsewhere keeps it from the top. An untried one says nothing.
-  void pulls(std::size_t row, const float* predicted, Pull* result) const {
+  /// nearby, and elsewhere keeps it from the top. The untried ones together
+  /// count about as much as two that are known, so a solution that was seldom tried cannot lead.
+  void gradients(std::size_t row, const float* predicted, Gradient* result) const {
     constexpr float least_weight = 0.05F;
     constexpr float absent_weight = 0.01F;
-    constexpr float absent_performance = 0.3F;
+    constexpr auto absent_performance = static_cast<float>(untried_score);
     const float* const cells = &cells_[row * outputs_];
     const float share = share_of_best(cells, predicted);
     for (std::size_t i = 0; i < outputs_; ++i) {
       if (cells[i] < 0) {
-        const float weight = cells[i] == absent ? absent_weight : 0;
+        const float weight = cells[i] == absent ? absent_weight : untried_weights_[i];
         result[i] = {weight * (absent_performance - predicted[i]), weight};
         continue;
       }
@@ -84,12 +66,12 @@ class Targets {
     }
   }
 
-  /// The mean of each output's known cells.
+  /// The weighted mean of each output's cells.
   [[nodiscard]] std::vector<float> means() const {
     std::vector<float> result;
     for (std::size_t output = 0; output < outputs_; ++output) {
-      double sum = 0;
-      double count = 0;
+      double count = static_cast<double>(untried_weights_[output]) * static_cast<double>(rows_);
+      double sum = count * untried_score;
       for (std::size_t cell = output; cell < cells_.size(); cell += outputs_) {
         if (cells_[cell] < 0) continue;
         sum += cells_[cell];
@@ -122,6 +104,7 @@ class Targets {
   std::size_t rows_;
   std::size_t outputs_;
   std::vector<float> cells_;
+  std::vector<float> untried_weights_;
 };
 
 /// One feature's value on every problem.

@@ -24,7 +24,7 @@ class Booster {
         rate_(rate),
         step_(rate / steps_for_whole_error),
         base_(targets.means()),
-        pulls_(targets.rows() * targets.outputs()),
+        gradients_(targets.rows() * targets.outputs()),
         sketches_(targets.rows()),
         gains_(columns.size()) {
     for (std::size_t row = 0; row < targets.rows(); ++row) {
@@ -99,10 +99,10 @@ class Booster {
     for (std::size_t row = 0; row < targets_.rows(); ++row) {
       std::array<float, Sketch::width + 1> folded{};
       folded.back() = 1;
-      Targets::Pull* const pulls = &pulls_[row * outputs];
-      targets_.pulls(row, &predictions_[row * outputs], pulls);
+      Targets::Gradient* const gradients = &gradients_[row * outputs];
+      targets_.gradients(row, &predictions_[row * outputs], gradients);
       for (std::size_t output = 0; output < outputs; ++output) {
-        folded[lanes[output]] += signs[output] * pulls[output].error;
+        folded[lanes[output]] += signs[output] * gradients[output].error;
       }
       static_assert(sizeof folded == sizeof(Sketch));
       std::memcpy(static_cast<void*>(&sketches_[row]), folded.data(), sizeof folded);
@@ -115,10 +115,10 @@ class Booster {
     const std::size_t outputs = base_.size();
     sums_.assign(outputs, {0, prior_weight});
     for (const std::uint32_t row : rows) {
-      const Targets::Pull* const pulls = &pulls_[row * outputs];
+      const Targets::Gradient* const gradients = &gradients_[row * outputs];
       for (std::size_t output = 0; output < outputs; ++output) {
-        sums_[output].error += pulls[output].error;
-        sums_[output].weight += pulls[output].weight;
+        sums_[output].error += gradients[output].error;
+        sums_[output].weight += gradients[output].weight;
       }
     }
     for (std::size_t output = 0; output < outputs; ++output) {
@@ -141,8 +141,8 @@ class Booster {
   float step_;
   std::vector<float> base_;
   std::vector<float> predictions_;
-  std::vector<Targets::Pull> pulls_;
-  std::vector<Targets::Pull> sums_;
+  std::vector<Targets::Gradient> gradients_;
+  std::vector<Targets::Gradient> sums_;
   std::vector<Sketch> sketches_;
   std::vector<double> gains_;
   std::vector<Tree> trees_;

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 
+#include <kernsel/knobs/knob.hpp>
 #include <kernsel/results/measurement.hpp>
 #include <kernsel/runtime/runtime.hpp>
 
@@ -14,41 +16,57 @@ struct BenchOrder {
   enum class Step : std::uint8_t {
     begin,      ///< Make the problem's arguments.
     reference,  ///< Keep the outputs of the solution, or of the user's reference if it is unnamed.
+    build,      ///< Prepare the solutions, one on each line, on `count` threads.
     prime,
-    first_launch,  ///< Build the solution, launch it once and, given a reference, check it.
+    check,  ///< Launch the solution once and, given a reference, inspect what it did.
     warm_up,
-    sample,
+    sample,   ///< Time `count` launches.
+    inspect,  ///< Check what the solution has done since it was given fresh outputs.
+  };
+
+  struct Flags {
+    bool keeps_problem = false;  ///< For `begin`: it will be wanted again.
+    bool fresh_outputs = false;  ///< For `sample`: an inspection will follow.
+    bool partly = false;         ///< Inspect only part of large buffers.
+    bool builds_again = false;   ///< Though an earlier build failed.
   };
 
   Step step = Step::begin;
   std::string solution = {};
-  std::uint32_t launches = 1;
+  std::uint32_t count = 1;
   SampleOptions sample = {};
   AnyProblem problem = {};  ///< For `begin`.
+  Flags flags = {};
+  /// Seconds after which a worker is given up, with no verdict. The tuner's budget sets it.
+  double patience = std::numeric_limits<double>::infinity();
 };
 
-struct BenchReading {
+struct ReadingValues {
   FailureReason failure = FailureReason::none;
   bool refused = false;  ///< The solution declined to run; `failure` is set too.
-  double time_us = 0;    ///< Of one launch.
-  /// What a first launch took for certain, without loading its code or waiting for a core.
+  /// The launch succeeded and then the device failed, which may or may not be the solution's doing.
+  bool is_doubtful = false;
+  double time_us = 0;  ///< Of one launch.
+  /// What a checked launch took for certain, without loading its code or waiting for a core.
   double at_least_us = 0;
   bool device_only = true;
-  bool has_reference = false;  ///< After `begin`: the user gave one.
+  // After `begin`.
+  bool has_reference = false;
   bool has_outputs = false;
   bool in_place = false;
+  bool is_large = false;  ///< A partial inspection leaves something out.
 };
 
-/// What came of an order. A solution's failure is a trial; an error is the bench's own.
-struct Trial : BenchReading {
-  std::string message;
+/// What came of an order. A solution's failure is a reading; an error is the bench's own.
+struct Reading : ReadingValues {
+  std::string message;  ///< Why it failed. After `reference`, the signature of what is expected.
 
-  static Trial failed(FailureReason reason, std::string_view why) {
-    Trial trial;
-    trial.failure = reason;
+  static Reading failed(FailureReason reason, std::string_view why) {
+    Reading reading;
+    reading.failure = reason;
     // A compiler's log can be too long for a store, and its start says the most.
-    trial.message = why.substr(0, 16'384);
-    return trial;
+    reading.message = why.substr(0, 16'384);
+    return reading;
   }
 
   [[nodiscard]] bool succeeded() const { return failure == FailureReason::none; }
@@ -60,8 +78,17 @@ class Bench {
   virtual ~Bench() = default;
   [[nodiscard]] virtual const Device& device() const = 0;
   [[nodiscard]] virtual const Versions& versions() const = 0;
-  virtual Result<Trial> run(const BenchOrder& order) = 0;
+  /// `ErrorCode::cancelled` means that the order's patience ran out.
+  virtual Result<Reading> run(const BenchOrder& order) = 0;
 };
+
+/// The same setting, for the run in which an engine fills its own caches.
+inline Setting primed(Setting setting) {
+  for (Assignment& assignment : setting) {
+    if (assignment.knob == benchmarking_knob) assignment.value = 1;
+  }
+  return setting;
+}
 
 }  // namespace detail
 KERNSEL_DETAIL_END_NAMESPACE

@@ -1,91 +1,87 @@
 #pragma once
 
-#include <chrono>
+#include <map>
 #include <memory>
-#include <unordered_map>
+#include <unordered_set>
 
-#include <sys/resource.h>
-#include <time.h>
-
+#include <kernsel/core/detail/tasks.hpp>
+#include <kernsel/knobs/detail/catalog.hpp>
 #include <kernsel/measure/detail/bench.hpp>
-#include <kernsel/measure/detail/tuned_engines.hpp>
+#include <kernsel/measure/detail/host_delay.hpp>
+#include <kernsel/measure/detail/operands.hpp>
 #include <kernsel/measure/statistics.hpp>
-#include <kernsel/policy/policy.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-/// How long the calling thread has taken since this was made, and how much of that was not its own.
-class HostDelay {
- public:
-  [[nodiscard]] double elapsed_us() const { return microseconds(CLOCK_MONOTONIC) - wall_; }
-
-  [[nodiscard]] double preempted_us() const {
-    if (preemptions() == preemptions_) return 0;
-    return elapsed_us() - (microseconds(CLOCK_THREAD_CPUTIME_ID) - cpu_);
-  }
-
- private:
-  static double microseconds(clockid_t clock) {
-    timespec now{};
-    clock_gettime(clock, &now);
-    return static_cast<double>(now.tv_sec) * 1e6 + static_cast<double>(now.tv_nsec) / 1e3;
-  }
-
-  static long preemptions() {
-    rusage usage{};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nivcsw;
-  }
-
-  long preemptions_ = preemptions();
-  double cpu_ = microseconds(CLOCK_THREAD_CPUTIME_ID);
-  double wall_ = microseconds(CLOCK_MONOTONIC);
-};
-
 /// Runs solutions in this process, on a stream and buffers of its own.
 class LocalBench final : public Bench {
  public:
-  static Result<std::unique_ptr<Bench>> create(const SharedRuntime& runtime, TunedEngines engines,
-                                               Comparer compare) {
-    if (!runtime) return fail(ErrorCode::invalid_value, "the tuner's runtime is null");
-    KERNSEL_ASSIGN(const OwnedStream stream, runtime->create_stream());
-    auto bench =
-        std::make_unique<LocalBench>(runtime, stream, std::move(engines), std::move(compare));
-    KERNSEL_ASSIGN(bench->versions_, runtime->versions());
-    KERNSEL_ASSIGN(bench->timer_, runtime->create_timer());
+  struct Parts {
+    SharedRuntime runtime;
+    std::shared_ptr<Catalog<>> catalog;
+    AnyMakeArgs make_args;
+    Comparer compare;
+    Logger logger;
+  };
+
+  static Result<std::unique_ptr<Bench>> create(const Parts& parts) {
+    KERNSEL_ASSIGN(const OwnedStream stream, parts.runtime->create_stream());
+    auto bench = std::make_unique<LocalBench>(parts, stream);
+    KERNSEL_ASSIGN(bench->versions_, parts.runtime->versions());
+    KERNSEL_ASSIGN(bench->timer_, parts.runtime->create_timer());
     KERNSEL_TRY(bench->calibrate());
     return std::unique_ptr<Bench>(std::move(bench));
   }
 
-  LocalBench(SharedRuntime runtime, OwnedStream stream, TunedEngines engines, Comparer compare)
-      : runtime_(std::move(runtime)),
+  LocalBench(const Parts& parts, OwnedStream stream)
+      : runtime_(parts.runtime),
         stream_(std::move(stream)),
-        engines_(std::move(engines)),
-        operands_(*runtime_, stream_, std::move(compare)) {}
+        catalog_(parts.catalog),
+        make_args_(parts.make_args),
+        memory_(*runtime_, stream_, parts.compare, parts.logger),
+        room_(std::size_t{device().lds_bytes != 0 ? 16U : 1U} << 30U) {}
 
   [[nodiscard]] const Device& device() const override { return runtime_->device(); }
   [[nodiscard]] const Versions& versions() const override { return versions_; }
 
-  Result<Trial> run(const BenchOrder& order) override {
+  Result<Reading> run(const BenchOrder& order) override {
     KERNSEL_ASSIGN(const auto current, make_current(*runtime_));
-    if (order.step == Step::begin) return begin(order.problem);
-    // A failed solution may have written anywhere.
-    if (std::exchange(suspect_, false)) KERNSEL_TRY(operands_.restore(Access::input));
-    Result<Trial> trial = carry_out(order);
-    suspect_ = !trial || !trial->succeeded();
-    return trial;
+    if (!faulted_by_.empty() && !timer_works()) {
+      return fail(ErrorCode::runtime,
+                  "the device has not worked since {} ran; an isolated tuner would go on",
+                  faulted_by_);
+    }
+    faulted_by_.clear();
+    if (order.step == Step::build) return build(order);
+    if (order.step == Step::begin) return begin(order);
+    Result<Reading> reading = attempt(order);
+    // The timer or the runtime may have failed just once.
+    for (int tries = 1; reading && reading->is_doubtful && timer_works(); ++tries) {
+      reading->is_doubtful = false;
+      if (tries < 3) reading = attempt(order);
+    }
+    if (reading && reading->is_doubtful)
+      faulted_by_ = order.solution.empty() ? "the reference" : order.solution;
+    return reading;
   }
 
  private:
   using Step = BenchOrder::Step;
   using Work = std::function<Status()>;
 
-  struct Prepared {
-    std::size_t engine = 0;
-    Setting setting;
-    TunedEngines::Launch launch;
-    bool has_run = false;
+  /// A problem with its arguments.
+  struct Staged {
+    explicit Staged(BenchMemory& memory) : operands(memory) {}
+
+    Operands operands;
+    AnyProblem problem;
+    std::shared_ptr<const void> args;
+    std::function<Status(AnyStream)> reference;
+    bool is_kept = false;
+    std::optional<std::string> expected_from;
+    bool needs_repair = false;     ///< Launches have failed, or have not been inspected.
+    bool is_partly_known = false;  ///< Only part of the inputs was looked at since their repair.
   };
 
   /// The timer's reading for no work at all, which every sample includes.
@@ -99,138 +95,229 @@ class LocalBench final : public Bench {
     return {};
   }
 
-  Result<Trial> begin(const AnyProblem& problem) {
-    problem_ = problem;
-    has_expected_ = suspect_ = false;
-    operands_.clear();
-    Scratch scratch(*runtime_, operands_);
-    const Status made = catching([&] {
-      call_ = engines_.make_call(problem, scratch);
-      return scratch.error_ ? Status(fail(*scratch.error_)) : Status();
-    });
-    if (!made) return fail(made.error().at("making the arguments"));
-    reference_ = scratch.reference_;
-    Trial trial;
-    trial.has_reference = static_cast<bool>(reference_);
-    trial.in_place = operands_.has(Access::in_out);
-    trial.has_outputs = trial.in_place || operands_.has(Access::output);
-    return trial;
+  bool timer_works() {
+    return timer_->time(stream_, [] { return Status(); }, {CacheMode::warm, false}).has_value();
   }
 
-  Result<Prepared*> prepare(const BenchOrder& order) {
-    const bool priming = order.step == Step::prime;
-    Prepared& prepared = priming ? (priming_ = Prepared()) : prepared_[order.solution];
-    if (prepared.launch) return &prepared;
-    KERNSEL_ASSIGN(std::tie(prepared.engine, prepared.setting), engines_.parse(order.solution));
-    if (priming) prepared.setting = primed(prepared.setting);
-    KERNSEL_ASSIGN(prepared.launch, catching([&] {
-                     return engines_.prepare(prepared.engine, device(), prepared.setting);
-                   }));
-    return &prepared;
+  /// Failures are left for the solutions' checks to report.
+  Result<Reading> build(const BenchOrder& order) {
+    const std::vector<std::string_view> names = split(order.solution, '\n');
+    KERNSEL_TRY(run_tasks(names.size(), order.count, [&](std::size_t i) -> Status {
+      KERNSEL_ASSIGN(const auto current, make_current(*runtime_));
+      KERNSEL_ASSIGN(Catalog<>::Entry* const entry, catalog_->find(std::string(names[i])));
+      static_cast<void>(catalog_->prepare(*entry));
+      return {};
+    }));
+    return Reading();
   }
 
-  Result<Trial> carry_out(const BenchOrder& order) {
-    const bool inspected = order.step == Step::reference || order.step == Step::first_launch;
-    if (inspected) KERNSEL_TRY(operands_.restore(Access::output));
-    KERNSEL_TRY(operands_.restore(Access::in_out));
-    if (order.solution.empty()) {
-      KERNSEL_TRY(operands_.workspace(0, false));
-      return launch_once(order.step, [&] { return reference_(stream_); });
+  Result<Reading> begin(const BenchOrder& order) {
+    if (staged_ && staged_->is_kept && staged_->operands.allocated_bytes() <= room_) {
+      room_ -= staged_->operands.allocated_bytes();
+      kept_.emplace(staged_->problem, nullptr).first->second = std::move(staged_);
     }
-    const Result<Prepared*> found = prepare(order);
-    if (!found) return failure(FailureReason::build, found.error());
-    Prepared& prepared = **found;
-    const auto needs = engines_.needs(prepared.engine, problem_, device(), prepared.setting);
-    const Result<Workspace> workspace =
-        operands_.workspace(needs ? needs->workspace : 0, inspected);
+    if (!order.flags.keeps_problem) release_kept();
+    if (const auto known = kept_.find(order.problem); known != kept_.end()) {
+      if (staged_) spare_ = std::move(staged_);
+      staged_ = std::move(kept_.extract(known).mapped());
+      room_ += staged_->operands.allocated_bytes();
+    } else if (Status made = make_arguments(order); !made) {
+      if (make_room()) made = make_arguments(order);
+      if (!made) return fail(made.error().at("making the arguments"));
+    }
+    Reading reading;
+    reading.has_reference = static_cast<bool>(staged_->reference);
+    reading.in_place = staged_->operands.has(Access::in_out);
+    reading.has_outputs = reading.in_place || staged_->operands.has(Access::output);
+    reading.is_large = staged_->operands.is_large();
+    return reading;
+  }
+
+  Status make_arguments(const BenchOrder& order) {
+    if (!staged_) staged_ = spare_ ? std::move(spare_) : std::make_unique<Staged>(memory_);
+    Staged& staged = *staged_;
+    staged.problem = order.problem;
+    staged.is_kept = staged.needs_repair = staged.is_partly_known = false;
+    staged.expected_from.reset();
+    staged.operands.clear();
+    Scratch scratch(*runtime_, staged.operands);
+    KERNSEL_TRY(catching([&] {
+      staged.args = make_args_(order.problem, scratch);
+      return scratch.error_ ? Status(fail(*scratch.error_)) : Status();
+    }));
+    staged.reference = scratch.reference_;
+    staged.is_kept = order.flags.keeps_problem;
+    return {};
+  }
+
+  /// Returns the bytes that are freed.
+  std::size_t release_kept() {
+    std::size_t bytes = 0;
+    for (const auto& each : std::exchange(kept_, {}))
+      bytes += each.second->operands.allocated_bytes();
+    spare_.reset();
+    room_ += bytes;
+    return bytes;
+  }
+
+  /// After an allocation has failed. False if there is nothing to free.
+  bool make_room() {
+    const std::size_t freed = release_kept();
+    if (freed != 0) room_ = freed / 2;
+    return freed != 0;
+  }
+
+  Result<Reading> attempt(const BenchOrder& order) {
+    Result<Reading> reading = order.step == Step::inspect ? inspect(order, {}) : carry_out(order);
+    // A failed solution may have written anywhere.
+    if (!reading || !reading->succeeded()) staged_->needs_repair = true;
+    return reading;
+  }
+
+  Result<Reading> carry_out(const BenchOrder& order) {
+    if (order.step == Step::reference && staged_->expected_from == order.solution)
+      return expected();
+    if (order.solution.empty()) {
+      KERNSEL_TRY(reset_buffers(order, {}));
+      return launch_once(order, [&] { return staged_->reference(stream_); });
+    }
+    KERNSEL_ASSIGN(Catalog<>::Entry * entry, catalog_->find(order.solution));
+    if (order.step == Step::prime) entry = &catalog_->entry(entry->engine, primed(entry->setting));
+    if (order.flags.builds_again) entry->forget_failure();
+    const Result<const AnyLauncher*> launcher = catalog_->launcher(*entry, staged_->problem);
+    if (!launcher) return failure(FailureReason::build, launcher.error());
+    const Admission admitted = catalog_->admit(entry->engine, entry->setting, staged_->problem, {});
+    const std::uint64_t bytes = admitted ? admitted.needs->workspace : 0;
+    Result<Workspace> workspace = memory_.workspace(bytes);
+    if (!workspace && make_room()) workspace = memory_.workspace(bytes);
     if (!workspace) {
       // Memory that is short today says nothing against the solution, so a rerun tries it again.
       const Error cause(ErrorCode::refused, std::string(workspace.error().message()));
       return failure(FailureReason::launch, cause.at("its workspace"));
     }
-    const Work launch = [&] { return prepared.launch(call_, stream_, *workspace); };
-    const bool had_run = std::exchange(prepared.has_run, true);
-    if (order.step != Step::sample) return launch_once(order.step, launch);
-    if (!had_run) {
+    const Work launch = [&] {
+      return (**launcher)(staged_->problem, staged_->args.get(), stream_, *workspace);
+    };
+    if (loaded_.insert(entry).second && order.step == Step::sample) {
       // A restarted worker has yet to load the code.
-      if (auto loaded = launch_once(Step::warm_up, launch); !loaded || !loaded->succeeded()) {
-        return loaded;
-      }
-      KERNSEL_TRY(operands_.restore(Access::in_out));
+      if (auto ran = carry_out({Step::warm_up, order.solution}); !ran || !ran->succeeded())
+        return ran;
     }
-    return sample(order, launch);
+    KERNSEL_TRY(reset_buffers(order, *workspace));
+    return order.step == Step::sample ? sample(order, launch) : launch_once(order, launch);
+  }
+
+  Status reset_buffers(const BenchOrder& order, Workspace workspace) {
+    Operands& operands = staged_->operands;
+    const bool is_inspected =
+        order.step == Step::reference || order.step == Step::check || order.flags.fresh_outputs;
+    if (is_inspected &&
+        (staged_->needs_repair || (staged_->is_partly_known && !order.flags.partly))) {
+      KERNSEL_TRY(operands.restore(Access::input));
+      KERNSEL_TRY(operands.restore(Access::output));
+      staged_->is_partly_known = false;
+    }
+    if (is_inspected) KERNSEL_TRY(operands.poison_outputs(workspace, order.flags.partly));
+    // With no reference nothing is inspected, so only a failure calls for repair.
+    staged_->needs_repair = staged_->expected_from.has_value();
+    return operands.restore(Access::in_out);
+  }
+
+  [[nodiscard]] Reading expected() const {
+    Reading reading;
+    reading.message = staged_->operands.signature();
+    return reading;
   }
 
   /// The stream is not held: loading a kernel's code may wait for the device.
-  Result<Trial> launch_once(Step step, const Work& launch) {
-    KERNSEL_TRY(runtime_->synchronize(stream_));
+  Result<Reading> launch_once(const BenchOrder& order, const Work& launch) {
+    KERNSEL_TRY(memory_.synchronize());
     const HostDelay whole;
     double queueing_us = 0;
-    const Work work = [&] {
-      const double before = whole.elapsed_us();
-      Status launched = catching(launch);
-      queueing_us = whole.elapsed_us() - before;
-      return launched;
-    };
-    const Result<Sample> timed = timer_->time(stream_, work, {CacheMode::warm, false});
-    if (!timed) return launch_failure(timed.error());
-    Trial trial;
-    trial.time_us = timed->time_us;
-    trial.at_least_us = trial.time_us - overhead_us_ - whole.preempted_us() -
-                        (timed->device_only ? 0 : queueing_us);
-    Verdict verdict;
-    if (step == Step::reference) {
-      KERNSEL_ASSIGN(verdict, operands_.keep_as_expected());
-      has_expected_ = !verdict;
-    } else if (step == Step::first_launch && has_expected_) {
-      KERNSEL_ASSIGN(verdict, operands_.compare_with_expected());
-    }
-    return verdict ? Trial::failed(FailureReason::wrong_output, *verdict) : trial;
+    Reading reading = time(
+        [&] {
+          const double before = whole.elapsed_us();
+          Status launched = catching(launch);
+          queueing_us = whole.elapsed_us() - before;
+          return launched;
+        },
+        {CacheMode::warm, false});
+    if (!reading.succeeded()) return reading;
+    reading.at_least_us = reading.time_us - overhead_us_ - whole.preempted_us() -
+                          (reading.device_only ? 0 : queueing_us);
+    if (order.step == Step::check) return inspect(order, reading);
+    if (order.step != Step::reference) return reading;
+    KERNSEL_ASSIGN(const Verdict verdict, staged_->operands.keep_as_expected());
+    if (verdict) return Reading::failed(FailureReason::wrong_output, *verdict);
+    staged_->expected_from = order.solution;
+    return expected();
   }
 
-  Trial sample(const BenchOrder& order, const Work& launch) {
-    const Work batch = [&]() -> Status {
-      for (std::uint32_t i = 0; i < order.launches; ++i) KERNSEL_TRY(catching(launch));
-      return {};
-    };
-    const Result<Sample> timed = timer_->time(stream_, batch, order.sample);
-    if (!timed) return launch_failure(timed.error());
-    Trial trial;
+  /// Returns `passed` if all is well.
+  Result<Reading> inspect(const BenchOrder& order, const Reading& passed) {
+    if (!staged_->expected_from) return passed;
+    KERNSEL_ASSIGN(const Verdict verdict, staged_->operands.inspect(true));
+    const bool was_partly_known =
+        std::exchange(staged_->is_partly_known, order.flags.partly && staged_->operands.is_large());
+    staged_->needs_repair = verdict.has_value();
+    if (!verdict) return passed;
+    KERNSEL_ASSIGN(const bool is_its_own,
+                   was_partly_known ? staged_->operands.are_inputs_intact() : true);
+    if (is_its_own) return Reading::failed(FailureReason::wrong_output, *verdict);
+    // Another solution may have damaged a part that nobody looked at.
+    return carry_out({Step::check, order.solution});
+  }
+
+  Reading sample(const BenchOrder& order, const Work& launch) {
+    Reading reading = time(
+        [&]() -> Status {
+          for (std::uint32_t i = 0; i < order.count; ++i) KERNSEL_TRY(catching(launch));
+          return {};
+        },
+        order.sample);
     // Never more than half is taken off, so a reading keeps its sign.
-    const double own_us = std::max(timed->time_us - overhead_us_, timed->time_us / 2);
-    trial.time_us = own_us / order.launches;
-    trial.device_only = timed->device_only;
-    return trial;
+    reading.time_us = std::max(reading.time_us - overhead_us_, reading.time_us / 2) / order.count;
+    return reading;
   }
 
-  Trial launch_failure(const Error& error) {
-    // Whatever was queued must end before the buffers change. A lasting fault shows at the next
-    // use.
-    static_cast<void>(runtime_->synchronize(stream_));
-    return failure(FailureReason::launch, error);
+  Reading time(const Work& work, SampleOptions options) {
+    Status launched;
+    const Result<Sample> timed = timer_->time(
+        stream_, [&] { return launched = work(); }, options);
+    Reading reading;
+    if (timed) {
+      reading.time_us = timed->time_us;
+      reading.device_only = timed->device_only;
+      return reading;
+    }
+    // Whatever was queued must end before the buffers change.
+    static_cast<void>(memory_.synchronize());
+    reading = failure(FailureReason::launch, timed.error());
+    reading.is_doubtful = launched.has_value();
+    return reading;
   }
 
-  static Trial failure(FailureReason reason, const Error& error) {
-    Trial trial = Trial::failed(reason, error.message());
-    trial.refused = error.code() == ErrorCode::refused;
-    return trial;
+  static Reading failure(FailureReason reason, const Error& error) {
+    Reading reading = Reading::failed(reason, error.message());
+    reading.refused = error.code() == ErrorCode::refused;
+    return reading;
   }
 
   SharedRuntime runtime_;
   OwnedStream stream_;
-  TunedEngines engines_;
-  Operands operands_;
+  std::shared_ptr<Catalog<>> catalog_;
+  AnyMakeArgs make_args_;
+  BenchMemory memory_;
   Versions versions_;
   std::unique_ptr<Timer> timer_;
   double overhead_us_ = 0;
-  std::unordered_map<std::string, Prepared> prepared_;
-  Prepared priming_;
+  std::unordered_set<const Catalog<>::Entry*> loaded_;
+  std::string faulted_by_;
 
-  AnyProblem problem_;
-  TunedEngines::Call call_;
-  std::function<Status(AnyStream)> reference_;
-  bool has_expected_ = false;
-  bool suspect_ = false;
+  std::unique_ptr<Staged> staged_;
+  std::unique_ptr<Staged> spare_;  ///< Only its memory is of use.
+  std::map<AnyProblem, std::unique_ptr<Staged>> kept_;
+  std::size_t room_;  ///< For more of those: at first 16 GiB of a GPU, or 1 GiB of the host.
 };
 
 }  // namespace detail

@@ -33,20 +33,20 @@ inline void serve_orders(Channel& channel, const MakeBench& make_bench) noexcept
   while (std::optional<Packet> packet = channel.receive()) {
     BenchOrder order;
     visit_order(order, [&](auto&... fields) { packet->get(fields...); });
-    const Result<Trial> trial = (*bench)->run(order);
+    const Result<Reading> reading = (*bench)->run(order);
     static_cast<void>(std::fflush(nullptr));
-    channel.send(
-        trial ? Packet(Packet::Kind::trial).put(static_cast<BenchReading>(*trial), trial->message)
-              : error_packet(trial.error()));
+    channel.send(reading ? Packet(Packet::Kind::reading)
+                               .put(static_cast<ReadingValues>(*reading), reading->message)
+                         : error_packet(reading.error()));
   }
 }
 
-/// The life of the nursery, which forks each worker and reports how it ended. A forked child cannot
+/// The life of the spawner, which forks each worker and reports how it ended. A forked child cannot
 /// use its parent's HIP context, or its threads, so workers come from this early copy of the
 /// process, which never makes either.
-inline void run_nursery(Channel& channel, const MakeBench& make_bench) noexcept {
+inline void run_spawner(Channel& channel, const MakeBench& make_bench) noexcept {
   // These reach a whole job. The tuner must not take them for a solution's fault; when it goes, the
-  // nursery follows.
+  // spawner follows.
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}) std::signal(number, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
   pid_t worker = -1;
@@ -87,11 +87,11 @@ class WorkerBench final : public Bench {
     static_cast<void>(std::fflush(nullptr));
     {
       Channel theirs(ends[1]);
-      bench->nursery_ = fork();
-      if (bench->nursery_ < 0) return system_failure(errno);
-      if (bench->nursery_ == 0) {
+      bench->spawner_ = fork();
+      if (bench->spawner_ < 0) return system_failure(errno);
+      if (bench->spawner_ == 0) {
         close(ends[0]);
-        run_nursery(theirs, make_bench);
+        run_spawner(theirs, make_bench);
         _exit(0);
       }
     }
@@ -103,25 +103,30 @@ class WorkerBench final : public Bench {
 
   ~WorkerBench() override {
     channel_.hang_up();
-    while (nursery_ > 0 && waitpid(nursery_, nullptr, 0) < 0 && errno == EINTR) {
+    while (spawner_ > 0 && waitpid(spawner_, nullptr, 0) < 0 && errno == EINTR) {
     }
   }
 
   [[nodiscard]] const Device& device() const override { return device_; }
   [[nodiscard]] const Versions& versions() const override { return versions_; }
 
-  Result<Trial> run(const BenchOrder& order) override {
+  Result<Reading> run(const BenchOrder& order) override {
     if (order.step == Step::begin) {
       set_up_.clear();
       primed_.clear();
       to_prime_.clear();
     }
     killed_ = false;
-    Result<Trial> trial = run_once(order);
+    Result<Reading> reading = run_once(order);
     // SIGKILL comes from outside, as when a job ends. Stored as a crash, it would be held against
     // a sound solution for good.
     if (killed_ && forgiven_.insert(order.solution).second) return run_once(order);
-    return trial;
+    if (!reading || !reading->is_doubtful) return reading;
+    // If it spoils a new worker's device too, it is no accident.
+    reading = run_once(order);
+    if (reading && std::exchange(reading->is_doubtful, false))
+      reading->failure = FailureReason::crashed;
+    return reading;
   }
 
  private:
@@ -132,29 +137,31 @@ class WorkerBench final : public Bench {
 
   static Failure lost() { return fail(ErrorCode::runtime, "the worker's parent process is gone"); }
 
-  Result<Trial> run_once(const BenchOrder& order) {
+  Result<Reading> run_once(const BenchOrder& order) {
+    // Its outputs went with the last worker.
+    if (worker_ < 0 && order.step == Step::inspect) return run_once({Step::check, order.solution});
     if (worker_ < 0) KERNSEL_TRY(restart());
     if (to_prime_.erase(order.solution) != 0) {
       if (auto primed = run_once({Step::prime, order.solution}); !primed || !primed->succeeded()) {
         return primed;
       }
     }
-    Result<Trial> trial = exchange(order);
-    if (trial && trial->succeeded()) {
+    Result<Reading> reading = exchange(order);
+    if (reading && reading->succeeded()) {
       if (order.step == Step::begin || order.step == Step::reference) set_up_.push_back(order);
       if (order.step == Step::prime) primed_.insert(order.solution);
-    } else if (!trial || (!trial->refused && trial->failure != FailureReason::build)) {
+    } else if (!reading || (!reading->refused && reading->failure != FailureReason::build)) {
       // A GPU fault outlasts its kernel, and a stray write may have hit anything.
       KERNSEL_TRY(stop());
     }
-    return trial;
+    return reading;
   }
 
-  /// The worker's next packet, or the trial that says how it ended.
-  Result<Trial> await(Packet& packet, double seconds) {
+  /// The worker's next packet, or the reading that says how it ended.
+  Result<Reading> await(Packet& packet, double seconds) {
     if (!channel_.wait_for_packet(seconds)) {
       KERNSEL_TRY(stop());
-      return Trial::failed(FailureReason::hung, fmt::format("it hung for {} s", seconds));
+      return Reading::failed(FailureReason::hung, fmt::format("it hung for {} s", seconds));
     }
     std::optional<Packet> received = channel_.receive();
     if (!received) return lost();
@@ -165,39 +172,42 @@ class WorkerBench final : public Bench {
       packet.get(code, message);
       return fail(Error(code, message));
     }
-    if (packet.kind() != Packet::Kind::ended) return Trial();
+    if (packet.kind() != Packet::Kind::ended) return Reading();
     worker_ = -1;
     bool exited = false;
     int number = 0;
     packet.get(exited, number);
     killed_ = !exited && number == SIGKILL;
-    return Trial::failed(
+    return Reading::failed(
         FailureReason::crashed,
         exited ? fmt::format("it ended its process with status {}", number)
                : fmt::format("it crashed with signal {} ({})", number, strsignal(number)));
   }
 
-  Result<Trial> exchange(const BenchOrder& order) {
+  Result<Reading> exchange(const BenchOrder& order) {
     Packet packet(Packet::Kind::order);
     visit_order(order, [&](const auto&... fields) { packet.put(fields...); });
     channel_.send(packet);
-    const double least = order.solution.empty() ? min_set_up_seconds : 0;
-    KERNSEL_ASSIGN(Trial trial, await(packet, std::max(hang_seconds_, least)));
-    if (trial.succeeded()) packet.get(static_cast<BenchReading&>(trial), trial.message);
-    return trial;
+    const double hang = std::max(hang_seconds_, order.solution.empty() ? min_set_up_seconds : 0);
+    KERNSEL_ASSIGN(Reading reading, await(packet, std::min(hang, order.patience)));
+    if (reading.failure == FailureReason::hung && order.patience < hang) {
+      return fail(ErrorCode::cancelled, "the budget ended while {} ran", order.solution);
+    }
+    if (reading.succeeded()) packet.get(static_cast<ReadingValues&>(reading), reading.message);
+    return reading;
   }
 
   Status start() {
     channel_.send(Packet(Packet::Kind::start));
     Packet packet(Packet::Kind::start);
     for (const Packet::Kind expected : {Packet::Kind::started, Packet::Kind::ready}) {
-      const Result<Trial> trial = await(packet, std::max(hang_seconds_, min_set_up_seconds));
-      if (!trial || !trial->succeeded()) {
+      const Result<Reading> reading = await(packet, std::max(hang_seconds_, min_set_up_seconds));
+      if (!reading || !reading->succeeded()) {
         KERNSEL_TRY(stop());
         return fail(ErrorCode::runtime,
                     "the worker could not start: {}. It is forked, so an isolated tuner must be "
                     "made before the program's first HIP call",
-                    trial ? std::string_view(trial->message) : trial.error().message());
+                    reading ? std::string_view(reading->message) : reading.error().message());
       }
       if (expected == Packet::Kind::started) packet.get(worker_);
     }
@@ -208,12 +218,13 @@ class WorkerBench final : public Bench {
   Status restart() {
     KERNSEL_TRY(start());
     to_prime_ = primed_;
-    for (const BenchOrder& order : set_up_) {
-      const Result<Trial> trial = exchange(order);
-      if (trial && trial->succeeded()) continue;
+    for (BenchOrder& order : set_up_) {
+      order.patience = HUGE_VAL;
+      const Result<Reading> reading = exchange(order);
+      if (reading && reading->succeeded()) continue;
       KERNSEL_TRY(stop());
       return fail(ErrorCode::runtime, "a new worker could not take up the problem: {}",
-                  trial ? std::string_view(trial->message) : trial.error().message());
+                  reading ? std::string_view(reading->message) : reading.error().message());
     }
     return {};
   }
@@ -228,13 +239,13 @@ class WorkerBench final : public Bench {
     }
     // It is stuck in the driver. Closing the channel makes every later order fail at once.
     channel_.hang_up();
-    kill(nursery_, SIGKILL);
+    kill(spawner_, SIGKILL);
     return fail(ErrorCode::runtime, "the worker cannot be killed; the device may need a reset");
   }
 
   Channel channel_;
   double hang_seconds_;
-  pid_t nursery_ = -1;
+  pid_t spawner_ = -1;
   pid_t worker_ = -1;
   Device device_;
   Versions versions_;

@@ -21,7 +21,7 @@ namespace detail {
 /// One message between the tuner and its worker. Both are the same program, so values go as bytes.
 class Packet {
  public:
-  enum class Kind : std::uint8_t { start, started, ready, order, trial, error, ended };
+  enum class Kind : std::uint8_t { start, started, ready, order, reading, error, ended };
   static constexpr std::size_t max_bytes = 1U << 16U;
 
   explicit Packet(Kind kind) : bytes_(1, static_cast<char>(kind)) {}
@@ -74,7 +74,7 @@ class Packet {
 /// Calls `visit` with the fields that cross, so that writing and reading cannot disagree.
 template <class Order, class Visit>
 void visit_order(Order& order, Visit visit) {
-  visit(order.step, order.solution, order.launches, order.sample, order.problem.values);
+  visit(order.step, order.solution, order.count, order.sample, order.flags, order.problem.values);
 }
 
 template <class AnyDevice, class AnyVersions, class Visit>

@@ -7,6 +7,7 @@
 
 #include <kernsel/core/detail/problem_type.hpp>
 #include <kernsel/model/detail/formula.hpp>
+#include <kernsel/model/detail/waves.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
@@ -21,9 +22,10 @@ struct Feature {
     alignment,  ///< The trailing zero bits of `field`, up to 8.
     equals,     ///< Whether `field` is `value`.
     formula,    ///< A signed logarithm of the Formula in `field`.
+    padding,    ///< log2 of `field` rounded up to a multiple of `value`, over `field`.
   };
-  static constexpr std::array<std::string_view, 6> form_names{"log",       "product", "ratio",
-                                                              "alignment", "equals",  "formula"};
+  static constexpr std::array<std::string_view, 7> form_names{
+      "log", "product", "ratio", "alignment", "equals", "formula", "padding"};
   /// What one octave, one bit or a true `equals` comes to.
   static constexpr int unit = 256;
 
@@ -35,6 +37,9 @@ struct Feature {
   [[nodiscard]] static bool is_pair(Form form) {
     return form == Form::product || form == Form::ratio;
   }
+  [[nodiscard]] static bool has_value(Form form) {
+    return form == Form::equals || form == Form::padding;
+  }
 };
 
 /// `[["log", "m"], ["product", "m", "n"], ["equals", "dtype", 2]]`
@@ -44,7 +49,7 @@ inline Value stored(const std::vector<Feature>& features, Arena& arena) {
     std::vector<Value> words{Feature::form_names[static_cast<std::size_t>(feature.form)],
                              arena.text(feature.field)};
     if (Feature::is_pair(feature.form)) words.emplace_back(arena.text(feature.other));
-    if (feature.form == Feature::Form::equals) words.emplace_back(feature.value);
+    if (Feature::has_value(feature.form)) words.emplace_back(feature.value);
     result.push_back(arena.list(words));
   }
   return arena.list(result);
@@ -96,6 +101,12 @@ class DerivedFeatures {
       values[test.output] =
           static_cast<std::int16_t>(int{test.slot.read(key) == test.value} * Feature::unit);
     }
+    for (const Test& test : paddings_) {
+      const double size = std::clamp(static_cast<double>(test.slot.read(key)), 1.0, 0x1p52);
+      const auto tile = static_cast<double>(test.value);
+      values[test.output] = static_cast<std::int16_t>(
+          fixed_log2(static_cast<float>(tiles_in(size, tile) * tile / size)));
+    }
     for (const auto& [output, formula] : formulas_) {
       values[output] = signed_log(formula.evaluate(key));
     }
@@ -133,7 +144,7 @@ class DerivedFeatures {
   void add(Reader& in, const ProblemType& type, Value words) {
     const auto form =
         static_cast<Feature::Form>(in.choice(words.at(0), "form", Feature::form_names));
-    const std::size_t length = Feature::is_pair(form) || form == Feature::Form::equals ? 3 : 2;
+    const std::size_t length = Feature::is_pair(form) || Feature::has_value(form) ? 3 : 2;
     if (words.size() != length) return in.reject("must be a list of {} items", length);
     const auto output = static_cast<std::uint16_t>(size_);
     if (form == Feature::Form::formula) {
@@ -148,6 +159,10 @@ class DerivedFeatures {
       alignments_.push_back({output, field.slot, 0});
     } else if (form == Feature::Form::equals) {
       equalities_.push_back({output, field.slot, field.load(in, words.at(2))});
+    } else if (form == Feature::Form::padding) {
+      const auto tile = in.as<std::uint32_t>(words.at(2), "tile");
+      if (tile == 0) return in.reject("a tile must be 1 or more");
+      paddings_.push_back({output, field.slot, tile});
     } else if (form == Feature::Form::log) {
       sums_.push_back({output, log_of(field), 0, 0});
     } else {
@@ -162,6 +177,7 @@ class DerivedFeatures {
   std::vector<Sum> sums_;
   std::vector<Test> alignments_;
   std::vector<Test> equalities_;
+  std::vector<Test> paddings_;
   std::vector<std::pair<std::uint16_t, Formula>> formulas_;
 };
 

@@ -5,26 +5,12 @@
 #include <vector>
 
 #include <kernsel/core/detail/on_use.hpp>
+#include <kernsel/knobs/detail/solution_name.hpp>
 #include <kernsel/policy/overrides.hpp>
 #include <kernsel/policy/policy.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
-
-KERNSEL_DETAIL_ON_USE
-inline Result<std::size_t> find_engine(const std::vector<const EngineInfo*>& engines,
-                                       std::string_view name_or_id) {
-  std::vector<std::string_view> names;
-  for (const EngineInfo* engine : engines) {
-    if (engine->name == name_or_id) return names.size();
-    names.emplace_back(engine->name);
-  }
-  for (std::size_t engine = 0; engine < names.size(); ++engine) {
-    if (refers_to(name_or_id, names[engine])) return engine;
-  }
-  return fail(ErrorCode::not_found, "there is no engine '{}'{}", name_or_id,
-              did_you_mean(name_or_id, names));
-}
 
 /// Override rules, checked against one problem type, its engines and a device.
 KERNSEL_DETAIL_ON_USE

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <kernsel/core/detail/on_use.hpp>
+#include <kernsel/knobs/any_engine.hpp>
 #include <kernsel/policy/policy.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -39,10 +40,18 @@ inline std::vector<std::size_t> static_order(const std::vector<const EngineInfo*
 
 /// For an engine whose default is not admitted: the first of its settings that is.
 KERNSEL_DETAIL_ON_USE
-inline std::optional<std::string> stand_in(const PolicyQuery& query, std::size_t engine) {
+inline std::optional<std::string> stand_in(const PolicyQuery& query, const AnyEngine& owner,
+                                           std::size_t engine) {
   constexpr std::uint64_t max_tried = 4096;
   const EngineInfo& info = *query.engines[engine];
   if (query.admits(engine, info.default_setting())) return std::nullopt;
+  if (owner.lists_candidates()) {
+    for (const Setting& setting :
+         owner.candidates({query.problem, query.device}).value_or(std::vector<Setting>())) {
+      if (query.admits(engine, setting)) return info.solution_name(setting);
+    }
+    return std::nullopt;
+  }
   const Space space = info.space();
   for (std::uint64_t index = 0; index < std::min(space.size(), max_tried); ++index) {
     const Setting setting = space[index];
@@ -53,8 +62,9 @@ inline std::optional<std::string> stand_in(const PolicyQuery& query, std::size_t
 
 /// Offers each engine's default, and then stand-ins for the defaults that are not admitted.
 KERNSEL_DETAIL_ON_USE
-inline Policy static_ordering_policy(const std::vector<std::size_t>& order) {
-  const auto advise = [order](const PolicyQuery& query) -> Result<Advice> {
+inline Policy static_ordering_policy(const std::vector<AnyEngine>& engines,
+                                     const std::vector<std::size_t>& order) {
+  const auto advise = [engines, order](const PolicyQuery& query) -> Result<Advice> {
     if (order.empty()) return decline("the engine order names none of the engines");
     Advice advice;
     for (const std::size_t engine : order) {
@@ -63,7 +73,7 @@ inline Policy static_ordering_policy(const std::vector<std::size_t>& order) {
     advice.has_more = query.wanted == 1;
     if (advice.has_more) return advice;
     for (const std::size_t engine : order) {
-      if (auto name = stand_in(query, engine)) {
+      if (auto name = stand_in(query, engines[engine], engine)) {
         advice.candidates.emplace_back(std::move(*name), Origin::fallback);
       }
     }

@@ -3,40 +3,25 @@
 #include <chrono>
 #include <mutex>
 
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
+#include <kernsel/core/detail/nearest_problems.hpp>
+#include <kernsel/results/detail/renames.hpp>
+#include <kernsel/results/detail/results_format.hpp>
 #include <kernsel/results/detail/sqlite.hpp>
 #include <kernsel/results/store_options.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
-inline constexpr std::int64_t results_application_id = 0x6B73656C;  // "ksel"
-inline constexpr std::int64_t results_format_version = 1;
-
-// `recorded` is in microseconds since 1970, and grows whenever its row is replaced.
-inline constexpr const char* results_tables = R"(
-CREATE TABLE schemas (
-  name TEXT NOT NULL, field_names TEXT NOT NULL, fields TEXT NOT NULL, recorded INTEGER NOT NULL,
-  UNIQUE (name, field_names));
-CREATE TABLE devices (
-  name TEXT NOT NULL UNIQUE, architecture TEXT NOT NULL, cu_count INTEGER NOT NULL,
-  chip_id INTEGER NOT NULL, xcd_count INTEGER NOT NULL, lds_bytes INTEGER NOT NULL,
-  wavefront INTEGER NOT NULL, l2_bytes INTEGER NOT NULL, core_khz INTEGER NOT NULL,
-  memory_khz INTEGER NOT NULL);
-CREATE TABLE problems (
-  id INTEGER PRIMARY KEY, schema TEXT NOT NULL, device TEXT NOT NULL, cache_mode TEXT NOT NULL,
-  problem TEXT NOT NULL, UNIQUE (schema, device, cache_mode, problem));
-CREATE TABLE measurements (
-  problem_id INTEGER NOT NULL, solution TEXT NOT NULL, engine_version INTEGER NOT NULL,
-  outcome TEXT NOT NULL, time_us REAL NOT NULL, spread REAL NOT NULL, samples INTEGER NOT NULL,
-  stop_reason TEXT NOT NULL, failure TEXT NOT NULL, message TEXT NOT NULL,
-  workspace INTEGER NOT NULL, compiler TEXT NOT NULL, runtime TEXT NOT NULL,
-  recorded INTEGER NOT NULL, PRIMARY KEY (problem_id, solution, engine_version)) WITHOUT ROWID;
-CREATE TABLE winners (
-  problem_id INTEGER PRIMARY KEY, solution TEXT NOT NULL, engine_version INTEGER NOT NULL,
-  recorded INTEGER NOT NULL);
-)";
+/// One scope's problems, for finding those like another. It only ever grows.
+struct ProblemIndex {
+  NearestProblems nearest;
+  std::vector<std::pair<AnyProblem, std::int64_t>> problems = {};  ///< With their ids.
+  std::int64_t last_id = 0;
+};
 
 /// Opens, creates and closes the file behind a results store.
 class ResultsFile {
@@ -48,10 +33,32 @@ class ResultsFile {
     const bool in_read_only_folder = is_in_read_only_folder(path);
     options.read_only = options.read_only || in_read_only_folder;
     Result<std::shared_ptr<ResultsFile>> file = open(path, options, false);
-    if (file || !in_read_only_folder || exists(path + "-shm")) return file;
-    // The file was left in logging mode, and the log's shared index cannot be made here. That it
-    // is missing also means that no writer has the file open.
-    return open(path, {true, false}, !exists(path + "-wal"));
+    const bool is_full = !file && exists(path) && is_disk_full(path, file.error());
+    if (is_full) file = open(path, {true, options.file_locks}, false);
+    if (!file && (is_full || (in_read_only_folder && !exists(path + "-shm")))) {
+      // The file was left in logging mode, and the log's shared index cannot be made here. That it
+      // is missing also means that no writer has the file open.
+      file = open(path, {true, false}, !exists(path + "-wal"));
+    }
+    if (!file && file.error().code() == ErrorCode::bad_file &&
+        file.error().message().find("is damaged") != std::string_view::npos) {
+      return fail(ErrorCode::bad_file, "{}; 'kernsel results salvage' rescues what is sound",
+                  file.error().message());
+    }
+    if (file && is_full) (*file)->refusal = (*file)->database.failure(SQLITE_FULL).value();
+    if (file && options.file_locks) (*file)->warnings = lock_warnings(path);
+    return file;
+  }
+
+  /// For salvage: read-only, and not checked.
+  static Result<Database> open_unchecked(const std::string& path) {
+    KERNSEL_ASSIGN(Database database,
+                   Database::open(path, SQLITE_OPEN_READONLY, "unix-none", !exists(path + "-wal")));
+    distrust(database);
+    sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    // The second lets a file that was cut short be read as far as it goes.
+    KERNSEL_TRY(database.execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA writable_schema = ON"));
+    return database;
   }
 
   explicit ResultsFile(Database opened) : database(std::move(opened)) {}
@@ -66,8 +73,25 @@ class ResultsFile {
     database.attempt("PRAGMA journal_mode = MEMORY");
   }
 
+  /// Fails if the store is read-only. The caller holds the mutex.
+  template <class Work>
+  Status writing(const Work& work) {
+    if (refusal) return fail(*refusal);
+    return database.writing(work);
+  }
+
+  Result<const Renames*> renames_of(const std::string& schema) {
+    if (const auto known = renames.find(schema); known != renames.end()) return &known->second;
+    KERNSEL_ASSIGN(Renames read, Renames::read(database, schema));
+    return &(renames[schema] = std::move(read));
+  }
+
+  std::mutex mutex;  ///< Guards the rest.
   Database database;
-  std::mutex mutex;
+  std::optional<Error> refusal;  ///< Why it cannot be written.
+  std::vector<std::string> warnings;
+  std::map<std::string, Renames> renames;  ///< By problem type.
+  std::map<std::string, ProblemIndex> indices;
 
  private:
   static Result<std::shared_ptr<ResultsFile>> open(const std::string& path, StoreOptions options,
@@ -89,56 +113,60 @@ class ResultsFile {
     return exists(path) && access(folder.c_str(), W_OK) != 0;
   }
 
-  Status prepare(StoreOptions options) {
+  static bool is_disk_full(const std::string& path, const Error& error) {
+    struct statvfs disk {};
+    const bool has_no_room = statvfs(path.c_str(), &disk) == 0 && disk.f_blocks != 0 &&
+                             disk.f_bavail * disk.f_frsize < (1U << 20U);
+    return error.code() == ErrorCode::io &&
+           (has_no_room || error.message().find("disk is full") != std::string_view::npos);
+  }
+
+  static std::vector<std::string> lock_warnings(const std::string& path) {
+    constexpr std::uint32_t nfs = 0x6969;
+    constexpr std::uint32_t lustre = 0x0BD00BD0;
+    struct statfs disk {};
+    const auto type =
+        statfs(path.c_str(), &disk) == 0 ? static_cast<std::uint32_t>(disk.f_type) : 0;
+    if (type != nfs && type != lustre) return {};
+    return {
+        fmt::format("{} lies on {}, where SQLite's locks and log cannot be shared between "
+                    "machines: keep it on a local disk, or use a job, whose stores take no locks",
+                    path, type == nfs ? "NFS" : "Lustre")};
+  }
+
+  /// A store may come from anywhere, and we define no views or triggers.
+  static void distrust(const Database& database) {
     sqlite3* const handle = database.handle();
     sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, max_entry_bytes);
-    // A store may come from anywhere, and we define no views or triggers.
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
     sqlite3_db_config(handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
-    const bool read_only = sqlite3_db_readonly(handle, "main") == 1;
-    if (read_only) sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  }
+
+  Status prepare(StoreOptions options) {
+    distrust(database);
+    if (sqlite3_db_readonly(database.handle(), "main") == 1) {
+      refusal = database.failure(SQLITE_READONLY).value();
+      sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    }
     // This keeps the log's index in the process instead of in shared memory, which needs locks.
     if (!options.file_locks) KERNSEL_TRY(database.execute("PRAGMA locking_mode = EXCLUSIVE"));
 
-    bool is_new = false;
-    const auto check = [&]() -> Status {
-      KERNSEL_ASSIGN(is_new, check_format());
-      return {};
-    };
-    KERNSEL_TRY(database.reading(check));
-    if (read_only && is_new) {
+    std::int64_t version = 0;
+    KERNSEL_TRY(database.reading([&]() -> Status {
+      KERNSEL_ASSIGN(version, format_version_of(database));
+      return check_integrity(database);
+    }));
+    if (refusal && version == 0)
       return fail(ErrorCode::bad_file, "{}: empty, not a results store", database.path());
+    if (!refusal) KERNSEL_TRY(start_log());
+    if (version == results_format_version) return {};
+    if (refusal) {
+      // An earlier format that may not be changed is migrated in memory.
+      KERNSEL_TRY(database.move_to_memory());
+      distrust(database);
     }
-    if (read_only) return {};
-    KERNSEL_TRY(start_log());
-    if (!is_new) return {};
-    return database.writing([&]() -> Status {
-      KERNSEL_TRY(check());  // Another process may have come first.
-      if (!is_new) return {};
-      return database.execute(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}",
-                                          results_tables, results_application_id,
-                                          results_format_version)
-                                  .c_str());
-    });
-  }
-
-  // True for a file that holds nothing yet.
-  Result<bool> check_format() {
-    KERNSEL_ASSIGN(const std::int64_t id, database.integer("PRAGMA application_id"));
-    KERNSEL_ASSIGN(const std::int64_t version, database.integer("PRAGMA user_version"));
-    KERNSEL_ASSIGN(const std::int64_t tables,
-                   database.integer("SELECT count(*) FROM sqlite_master"));
-    if (id == 0 && tables == 0) return true;
-    if (id != results_application_id) {
-      return fail(ErrorCode::bad_file, "{}: a SQLite database, but not a results store",
-                  database.path());
-    }
-    if (version != results_format_version) {
-      return fail(ErrorCode::bad_file, "{}: results store of format version {}; kernsel reads {}",
-                  database.path(), version, results_format_version);
-    }
-    return false;
+    return bring_up_to_date(database);
   }
 
   // With a write-ahead log, a commit outlives its process without waiting for the disk.

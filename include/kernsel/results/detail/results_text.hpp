@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kernsel/core/schema.hpp>
+#include <kernsel/knobs/detail/solution_name.hpp>
 #include <kernsel/knobs/setting.hpp>
 
 // How a results store spells problems and schemas. Fields go by name and kinds by label, so that

@@ -114,6 +114,20 @@ class Database {
     return transaction("BEGIN", work);
   }
 
+  /// Goes on with a copy in memory, and lets go of the file.
+  Status move_to_memory() {
+    KERNSEL_ASSIGN(Database copy, open(":memory:", SQLITE_OPEN_READWRITE, nullptr));
+    KERNSEL_ASSIGN(const std::int64_t page_size, integer("PRAGMA page_size"));
+    KERNSEL_TRY(copy.execute(fmt::format("PRAGMA page_size = {}", page_size).c_str()));
+    sqlite3_backup* const backup = sqlite3_backup_init(copy.handle(), "main", handle(), "main");
+    const int code = backup != nullptr ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM;
+    sqlite3_backup_finish(backup);
+    if (code != SQLITE_DONE) return failure(code);
+    statements_.clear();
+    handle_ = std::move(copy.handle_);
+    return {};
+  }
+
   /// Puts the write-ahead log on the disk. A checkpoint would wait for readers, and may do nothing.
   Status sync_log() {
     sqlite3_file* log = nullptr;

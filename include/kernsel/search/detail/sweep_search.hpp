@@ -34,12 +34,18 @@ class SweepSearch {
   using Admits = std::function<bool(std::size_t engine, const Setting&)>;
   using Abandons = std::function<bool(std::size_t engine)>;
 
-  /// `starts` are tried first, in those sweeps that hold them. Sifting a large space for an
+  using Prior = std::vector<std::pair<SweptSolution, double>>;
+
+  struct Guides {
+    std::vector<SweptSolution> starts;  ///< Tried first, in those sweeps that hold them.
+    std::vector<Prior> priors;
+  };
+
+  /// Sifting a large space for an
   /// admitted setting can take minutes, so `abandons` is asked now and then whether to end a
   /// search.
   SweepSearch(const SweepPlan& plan, const Strategy& strategy, std::uint64_t seed,
-              const std::vector<SweptSolution>& starts, const Admits& admits,
-              const Abandons& abandons)
+              const Guides& guides, const Admits& admits, const Abandons& abandons)
       : plan_(plan) {
     for (const SweepPlan::Sweep& sweep : plan.sweeps()) {
       SearchSpace space;
@@ -48,16 +54,24 @@ class SweepSearch {
         return admits(sweep.engine, setting_at(sweep, point));
       };
       std::vector<Point> points;
-      for (const SweptSolution& start : starts) {
+      for (const SweptSolution& start : guides.starts) {
         if (auto point = point_of(sweep, start)) points.push_back(std::move(*point));
+      }
+      std::vector<kernsel::Prior> priors;
+      for (const Prior& given : guides.priors) {
+        kernsel::Prior prior;
+        for (const auto& [solution, time] : given) {
+          if (auto point = point_of(sweep, solution)) prior.push_back({std::move(*point), time});
+        }
+        if (!prior.empty()) priors.push_back(std::move(prior));
       }
       Strategy watched = [&sweep, own = strategy, abandons,
                           proposals = std::uint64_t{0}](const Search& search) mutable {
         const bool due = ++proposals % (max_exhaustive_settings + 1) == 0;
         return due && abandons(sweep.engine) ? std::nullopt : own(search);
       };
-      lanes_.push_back(
-          {&sweep, Search(std::move(space), std::move(watched), seed, std::move(points))});
+      lanes_.push_back({&sweep, Search(std::move(space), std::move(watched), seed,
+                                       std::move(points), std::move(priors))});
     }
   }
 

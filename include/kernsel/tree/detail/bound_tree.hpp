@@ -4,6 +4,7 @@
 #include <kernsel/tree/detail/cores.hpp>
 #include <kernsel/tree/detail/explainer.hpp>
 #include <kernsel/tree/detail/kind_plan.hpp>
+#include <kernsel/tree/detail/nodes/bans.hpp>
 #include <kernsel/tree/detail/walk_parts.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -82,6 +83,8 @@ class BoundTree final : public SelectorCore {
     }
     return unranked(solution, needs);
   }
+
+  std::vector<Ban> bans() override { return bans_for(tree_, query_of({nullptr, {}})); }
 
  private:
   class BoundQuery : public Query {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <kernsel/core/ban.hpp>
 #include <kernsel/tree/detail/cache.hpp>
 #include <kernsel/tree/explanation.hpp>
 #include <kernsel/tree/node_info.hpp>
@@ -61,6 +62,7 @@ class SelectorCore {
                                                    SearchType type) = 0;
   virtual Result<const Solution*> reached(const KeyedRequest& request, std::int64_t index) = 0;
   virtual Result<Selection> admit(const KeyedRequest& request, const Solution& solution) = 0;
+  virtual std::vector<Ban> bans() = 0;
 };
 
 }  // namespace detail

@@ -33,6 +33,7 @@ inline std::vector<NodeReader> built_in_nodes() {
       node_reader<MlpNode<FieldFeatures>>("mlp"),
       node_reader<LearnedNode>("learned"),
       node_reader<OrderNode>("order"),
+      node_reader<BansNode>("bans"),
   };
 }
 

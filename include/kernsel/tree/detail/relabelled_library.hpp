@@ -21,7 +21,7 @@ class Relabelling {
       if (!position || field.labels.empty() || wanted.fields[*position].labels.empty()) continue;
       Field& merged = own.fields[*position];
       const std::vector<std::string> labels = std::exchange(merged.labels, field.labels);
-      Kind kind{layout.slots[*position], {}};
+      Kind kind{layout.slots[*position], {}, *position};
       for (const std::string& label : labels) {
         const auto same = std::find_if(
             field.labels.begin(), field.labels.end(),
@@ -51,7 +51,7 @@ class Relabelling {
   [[nodiscard]] Key renumbered(const std::uint64_t* key) const {
     Key result{};
     std::copy_n(key, word_count_, result.begin());
-    for (const auto& [slot, numbers] : kinds_) {
+    for (const auto& [slot, numbers, field] : kinds_) {
       const auto value = static_cast<std::uint64_t>(slot.read(key));
       // A value with no label must not become one of the library's.
       const std::uint64_t number = value < numbers.size() ? numbers[value] : slot.mask();
@@ -60,10 +60,20 @@ class Relabelling {
     return result;
   }
 
+  void to_callers(AnyProblem& problem) const {
+    for (const Kind& kind : kinds_) {
+      std::int64_t& value = problem.values[kind.field];
+      value =
+          std::find(kind.numbers.begin(), kind.numbers.end(), static_cast<std::uint64_t>(value)) -
+          kind.numbers.begin();
+    }
+  }
+
  private:
   struct Kind {
     Slot slot;
     std::vector<std::uint64_t> numbers;  ///< The library's, for each of the caller's.
+    std::size_t field;
   };
 
   std::vector<Kind> kinds_;
@@ -94,6 +104,15 @@ class RelabelledSelector final : public SelectorCore {
   }
   Result<Selection> admit(const KeyedRequest& request, const Solution& solution) override {
     return inner_->admit(Renumbered(request, relabelling_).request, solution);
+  }
+
+  std::vector<Ban> bans() override {
+    std::vector<Ban> bans = inner_->bans();
+    for (Ban& ban : bans) {
+      for (AnyProblem& problem : ban.passed) relabelling_.to_callers(problem);
+      std::sort(ban.passed.begin(), ban.passed.end());
+    }
+    return bans;
   }
 
  private:

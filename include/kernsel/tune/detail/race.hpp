@@ -25,7 +25,9 @@ struct RaceRules {
   static constexpr std::size_t max_finalists = 16;
   static constexpr double final_sample_us = 300;
   static constexpr std::uint32_t min_rounds = 5;
-  static constexpr std::uint32_t max_rounds = 40;
+  /// Shared among the finalists that are left, so that two or three are told apart more finely.
+  static constexpr std::uint32_t max_samples = 320;
+  static constexpr std::uint32_t min_max_rounds = 40;
   static constexpr double final_us = 500'000;  ///< No further round starts after this much.
 
   /// A survey gives one sample to a candidate this many times slower than the best.
@@ -37,78 +39,83 @@ inline double uncertainty(const Measurement& entry) {
   return 1.25 * entry.spread / std::sqrt(static_cast<double>(std::max(entry.samples, 1U)));
 }
 
+/// Whether the true gap between two times may be less than `tie`.
 inline bool within_noise(const Measurement& a, const Measurement& b, double tie) {
   const double gap = std::abs(a.time_us - b.time_us) / std::min(a.time_us, b.time_us);
-  return gap <= std::max(tie, 2.5 * std::hypot(uncertainty(a), uncertainty(b)));
+  // Few samples may well understate their spread.
+  const double errors = 3.3 + 10.0 / std::max(std::min(a.samples, b.samples), 1U);
+  return gap <= tie + errors * std::hypot(uncertainty(a), uncertainty(b));
 }
 
 /// The best guess at one launch so far, for sizing a sample.
-inline double estimate_us(const Contender& contender) {
-  return contender.samples.empty() ? contender.first_us : contender.fastest_us();
+inline double estimate_us(const TunedCandidate& candidate) {
+  return candidate.samples.empty() ? candidate.first_us : candidate.fastest_us();
 }
 
 /// The first part of a race. `best_us` is infinite while nothing is timed.
-inline Status screen(Sampler& sampler, Contender& contender, double best_us) {
-  if (std::isfinite(contender.at_least_us) &&
-      contender.at_least_us > RaceRules::hopeless * best_us) {
-    contender.samples = {contender.first_us};
-    sampler.conclude(contender, Outcome::dropped, StopReason::too_slow);
+inline Status screen(Sampler& sampler, TunedCandidate& candidate, double best_us,
+                     double hopeless_us) {
+  if (std::isfinite(candidate.at_least_us) && candidate.at_least_us > hopeless_us) {
+    candidate.samples = {candidate.at_least_us > 0.9 * candidate.first_us ? candidate.first_us
+                                                                          : candidate.at_least_us};
+    sampler.conclude(candidate, Outcome::dropped, StopReason::too_slow);
     return {};
   }
   for (std::uint32_t taken = 0; taken < RaceRules::screening_samples; ++taken) {
-    const auto launches = sampler.launches(estimate_us(contender), RaceRules::screening_sample_us);
-    KERNSEL_ASSIGN(const bool ran, sampler.take(contender, launches));
+    const auto launches = sampler.launches(estimate_us(candidate), RaceRules::screening_sample_us);
+    KERNSEL_ASSIGN(const bool ran, sampler.take(candidate, launches));
     if (!ran) return {};
     // The first launch must be slow as well, so that one disturbed sample drops nobody.
     const double fastest_us =
-        taken > 0 ? contender.fastest_us()
-                  : std::min(contender.fastest_us(), contender.first_us) - RaceRules::latency_us;
+        taken > 0 ? candidate.fastest_us()
+                  : std::min(candidate.fastest_us(), candidate.first_us) - RaceRules::latency_us;
     if (taken < RaceRules::too_slow.size() && fastest_us > RaceRules::too_slow[taken] * best_us) {
-      sampler.conclude(contender, Outcome::dropped, StopReason::too_slow);
+      sampler.conclude(candidate, Outcome::dropped, StopReason::too_slow);
       return {};
     }
     if (const StopReason reason = sampler.interruption(); reason != StopReason::none) {
-      sampler.conclude(contender, Outcome::timed, reason);
+      sampler.conclude(candidate, Outcome::timed, reason);
       return {};
     }
   }
-  sampler.conclude(contender, Outcome::timed, StopReason::sample_limit);
+  sampler.conclude(candidate, Outcome::timed, StopReason::sample_limit);
   return {};
 }
 
-inline Status survey(Sampler& sampler, Contender& contender, double best_us) {
+inline Status survey(Sampler& sampler, TunedCandidate& candidate, double best_us) {
   StopReason reason = StopReason::none;
   for (int taken = 1; reason == StopReason::none; ++taken) {
-    const auto launches = sampler.launches(estimate_us(contender), RaceRules::screening_sample_us);
-    KERNSEL_ASSIGN(const bool ran, sampler.take(contender, launches));
+    const auto launches = sampler.launches(estimate_us(candidate), RaceRules::screening_sample_us);
+    KERNSEL_ASSIGN(const bool ran, sampler.take(candidate, launches));
     if (!ran) return {};
     // As in screening, the first launch must bear out a lone sample.
-    const double fastest_us = contender.fastest_us();
+    const double fastest_us = candidate.fastest_us();
     if (taken == sampler.requested_samples()) {
       reason = StopReason::sample_limit;
     } else if (fastest_us > RaceRules::surveyed_once * best_us &&
-               fastest_us < 1.1 * contender.first_us &&
+               fastest_us < 1.1 * candidate.first_us &&
                fastest_us > RaceRules::screening_sample_us) {
       reason = StopReason::too_slow;
     } else {
       reason = sampler.interruption();
     }
   }
-  sampler.conclude(contender, Outcome::timed, reason);
+  sampler.conclude(candidate, Outcome::timed, reason);
   return {};
 }
 
 /// Those of the timed that could still win, and the incumbent whatever its time.
-inline std::vector<Contender*> choose_finalists(std::vector<Contender*> timed,
-                                                Contender* incumbent) {
+inline std::vector<TunedCandidate*> choose_finalists(std::vector<TunedCandidate*> timed,
+                                                     TunedCandidate* incumbent) {
   if (timed.empty()) return timed;
   double best_us = timed.front()->measurement.time_us;
-  for (const Contender* each : timed) best_us = std::min(best_us, each->measurement.time_us);
-  std::stable_sort(timed.begin(), timed.end(), [](const Contender* a, const Contender* b) {
-    return a->fastest_us() < b->fastest_us();
-  });
-  std::vector<Contender*> finalists;
-  for (Contender* each : timed) {
+  for (const TunedCandidate* each : timed) best_us = std::min(best_us, each->measurement.time_us);
+  std::stable_sort(timed.begin(), timed.end(),
+                   [](const TunedCandidate* a, const TunedCandidate* b) {
+                     return a->fastest_us() < b->fastest_us();
+                   });
+  std::vector<TunedCandidate*> finalists;
+  for (TunedCandidate* each : timed) {
     const bool close = each->fastest_us() <= RaceRules::finalist * best_us;
     if (each == incumbent || (close && finalists.size() < RaceRules::max_finalists)) {
       finalists.push_back(each);
@@ -121,16 +128,17 @@ inline std::vector<Contender*> choose_finalists(std::vector<Contender*> timed,
 /// all alike. Those that fall clearly behind leave.
 class Final {
  public:
-  Final(Sampler& sampler, const std::vector<Contender*>& finalists) : sampler_(sampler) {
-    const bool device_only = std::all_of(finalists.begin(), finalists.end(),
-                                         [](const Contender* each) { return each->device_only; });
+  Final(Sampler& sampler, const std::vector<TunedCandidate*>& finalists) : sampler_(sampler) {
+    const bool device_only =
+        std::all_of(finalists.begin(), finalists.end(),
+                    [](const TunedCandidate* each) { return each->device_only; });
     double best_us = finalists.front()->fastest_us();
     // Copies run, so that an interrupted final leaves the screening's times in place.
-    for (Contender* finalist : finalists) {
+    for (TunedCandidate* finalist : finalists) {
       best_us = std::min(best_us, finalist->fastest_us());
       lanes_.push_back({finalist, *finalist});
-      lanes_.back().runner.samples.clear();
-      lanes_.back().runner.device_only = device_only;
+      lanes_.back().copy.samples.clear();
+      lanes_.back().copy.device_only = device_only;
     }
     launches_ = sampler.launches(best_us, RaceRules::final_sample_us);
   }
@@ -144,24 +152,24 @@ class Final {
       KERNSEL_TRY(run_round());
       if (++rounds >= RaceRules::min_rounds) reason = judge(rounds);
     }
-    retire([](const Contender& /*runner*/) { return true; }, reason);
+    retire([](const TunedCandidate& /*copy*/) { return true; }, reason);
     return {};
   }
 
  private:
   struct Lane {
-    Contender* finalist;
-    Contender runner;
+    TunedCandidate* finalist;
+    TunedCandidate copy;
   };
 
   Status run_round() {
     for (Lane& lane : lanes_) {
-      KERNSEL_ASSIGN(const bool ran, sampler_.take(lane.runner, launches_));
+      KERNSEL_ASSIGN(const bool ran, sampler_.take(lane.copy, launches_));
       if (!ran) continue;
-      spent_us_ += lane.runner.samples.back() * launches_;
-      sampler_.conclude(lane.runner, Outcome::timed, StopReason::none);
+      spent_us_ += lane.copy.samples.back() * launches_;
+      sampler_.conclude(lane.copy, Outcome::timed, StopReason::none);
     }
-    retire([](const Contender& runner) { return !runner.is(Outcome::timed); }, StopReason::none);
+    retire([](const TunedCandidate& copy) { return !copy.is(Outcome::timed); }, StopReason::none);
     // Nobody always goes first.
     if (!lanes_.empty()) std::rotate(lanes_.begin(), lanes_.begin() + 1, lanes_.end());
     return {};
@@ -171,31 +179,32 @@ class Final {
     if (lanes_.empty()) return StopReason::none;
     const Lane& leading =
         *std::min_element(lanes_.begin(), lanes_.end(), [](const Lane& a, const Lane& b) {
-          return a.runner.measurement.time_us < b.runner.measurement.time_us;
+          return a.copy.measurement.time_us < b.copy.measurement.time_us;
         });
-    const Measurement leader = leading.runner.measurement;
+    const Measurement leader = leading.copy.measurement;
     const double tie = sampler_.options().tie;
-    // A few samples can understate the spread, so one good sample keeps a runner in.
-    const auto behind = [&](const Contender& runner) {
-      return !within_noise(runner.measurement, leader, tie) && runner.fastest_us() > leader.time_us;
+    // A few samples can understate the spread, so one good sample keeps a copy in.
+    const auto behind = [&](const TunedCandidate& copy) {
+      return !within_noise(copy.measurement, leader, tie) && copy.fastest_us() > leader.time_us;
     };
     retire(behind, StopReason::too_slow);
     const bool settled = std::all_of(lanes_.begin(), lanes_.end(), [&](const Lane& lane) {
-      return uncertainty(lane.runner.measurement) <= tie / 4;
+      return uncertainty(lane.copy.measurement) <= tie / 4;
     });
     if (lanes_.size() == 1 || settled) return StopReason::converged;
-    if (rounds == RaceRules::max_rounds) return StopReason::sample_limit;
+    if (rounds >= RaceRules::min_max_rounds && rounds * lanes_.size() >= RaceRules::max_samples)
+      return StopReason::sample_limit;
     return spent_us_ > RaceRules::final_us ? StopReason::time_limit : StopReason::none;
   }
 
   template <class Leaves>
   void retire(Leaves leaves, StopReason reason) {
     const auto leaving = std::stable_partition(
-        lanes_.begin(), lanes_.end(), [&](const Lane& lane) { return !leaves(lane.runner); });
+        lanes_.begin(), lanes_.end(), [&](const Lane& lane) { return !leaves(lane.copy); });
     for (auto lane = leaving; lane != lanes_.end(); ++lane) {
-      lane->runner.measurement.stop_reason = reason;
-      lane->runner.finalist = true;
-      *lane->finalist = std::move(lane->runner);
+      lane->copy.measurement.stop_reason = reason;
+      lane->copy.finalist = true;
+      *lane->finalist = std::move(lane->copy);
     }
     lanes_.erase(leaving, lanes_.end());
   }

@@ -5,19 +5,20 @@
 #include <functional>
 #include <limits>
 
-#include <kernsel/measure/detail/bench.hpp>
 #include <kernsel/measure/statistics.hpp>
-#include <kernsel/tune/tune_options.hpp>
+#include <kernsel/tune/detail/tuning_run.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
 /// A candidate while its problem is being tuned.
-struct Contender : CandidateResult {
+struct TunedCandidate : CandidateResult {
   std::size_t engine = 0;
   double first_us = 0;     ///< Its first launch, which may include loading its code.
   double at_least_us = 0;  ///< What that launch took for certain.
   bool finalist = false;
+  bool is_confirmed = false;  ///< It was right on several launches.
+  bool is_doubtful = false;   ///< Its failure may be the device's.
   int retaken = 0;
 
   [[nodiscard]] const std::string& name() const { return measurement.solution; }
@@ -28,10 +29,12 @@ struct Contender : CandidateResult {
                            : *std::min_element(samples.begin(), samples.end());
   }
 
-  void fail_with(const Trial& trial, std::string_view stage) {
-    measurement.outcome = trial.refused ? Outcome::inadmissible : Outcome::failed;
-    measurement.failure = trial.refused ? FailureReason::none : trial.failure;
-    measurement.message = fmt::format("{}: {}", stage, trial.message);
+  void fail_with(const Reading& reading, std::string_view stage) {
+    is_doubtful = reading.is_doubtful;
+    stored = finalist = false;
+    measurement.outcome = reading.refused ? Outcome::inadmissible : Outcome::failed;
+    measurement.failure = reading.refused ? FailureReason::none : reading.failure;
+    measurement.message = fmt::format("{}: {}", stage, reading.message);
     measurement.time_us = measurement.spread = 0;
     measurement.samples = static_cast<std::uint32_t>(samples.size());
     measurement.stop_reason = StopReason::none;
@@ -42,14 +45,22 @@ struct Contender : CandidateResult {
 class Sampler {
  public:
   /// `stop` says why no more samples should be taken, or `StopReason::none`.
-  Sampler(Bench& bench, const TuneOptions& options, bool in_place, std::function<StopReason()> stop)
-      : bench_(bench),
-        options_(options),
-        batched_(options.cache_mode == CacheMode::warm && !in_place),
+  Sampler(TuningRun& run, bool in_place, bool checks_partly, std::function<StopReason()> stop)
+      : run_(run),
+        options_(run.options),
+        batched_(options_.cache_mode == CacheMode::warm && !in_place),
+        checks_partly_(checks_partly),
         stop_(std::move(stop)) {}
 
   [[nodiscard]] const TuneOptions& options() const { return options_; }
   [[nodiscard]] StopReason interruption() const { return stop_(); }
+
+  /// The next sample starts from poisoned outputs, so that an inspection can follow.
+  void prepare_inspection() { wants_fresh_outputs_ = options_.check_outputs; }
+  /// Whether there has been such a sample since this was last asked.
+  [[nodiscard]] bool can_inspect() {
+    return !std::exchange(wants_fresh_outputs_, false) && options_.check_outputs;
+  }
 
   /// How many launches fill a sample. Eviction and restoring come between samples, so a cold or
   /// in-place launch is timed alone.
@@ -59,54 +70,57 @@ class Sampler {
     return static_cast<std::uint32_t>(std::clamp(std::ceil(sample_us / launch_us), 1.0, most));
   }
 
-  /// False if the contender failed, here and below.
-  Result<bool> warm_up(Contender& contender) {
-    KERNSEL_ASSIGN(const Trial trial, bench_.run({BenchOrder::Step::warm_up, contender.name()}));
-    if (!trial.succeeded()) contender.fail_with(trial, "warm-up");
-    return trial.succeeded();
+  /// False if the candidate failed, here and below.
+  Result<bool> warm_up(TunedCandidate& candidate) {
+    KERNSEL_ASSIGN(const Reading reading,
+                   run_.order({BenchOrder::Step::warm_up, candidate.name()}));
+    if (!reading.succeeded()) candidate.fail_with(reading, "warm-up");
+    return reading.succeeded();
   }
 
-  Result<bool> take(Contender& contender, std::uint32_t launch_count) {
+  Result<bool> take(TunedCandidate& candidate, std::uint32_t launch_count) {
     const int max_retaken = std::max(requested_samples(), 8);
     for (bool slipped = false;;) {
-      const SampleOptions how{options_.cache_mode, contender.device_only};
-      KERNSEL_ASSIGN(Trial trial,
-                     bench_.run({BenchOrder::Step::sample, contender.name(), launch_count, how}));
-      if (trial.succeeded() && trial.time_us < 0 && contender.retaken++ < max_retaken) continue;
-      if (trial.succeeded() && !(std::isfinite(trial.time_us) && trial.time_us >= 0)) {
-        trial = bad_time(trial.time_us);
+      const SampleOptions how{options_.cache_mode, candidate.device_only};
+      BenchOrder order{BenchOrder::Step::sample, candidate.name(), launch_count, how};
+      order.flags.fresh_outputs = std::exchange(wants_fresh_outputs_, false);
+      order.flags.partly = checks_partly_;
+      KERNSEL_ASSIGN(Reading reading, run_.order(order));
+      if (reading.succeeded() && reading.time_us < 0 && candidate.retaken++ < max_retaken) continue;
+      if (reading.succeeded() && !(std::isfinite(reading.time_us) && reading.time_us >= 0)) {
+        reading = bad_time(reading.time_us);
       }
-      if (!trial.succeeded()) {
-        contender.fail_with(trial, fmt::format("timed iteration {}", contender.samples.size()));
+      if (!reading.succeeded()) {
+        candidate.fail_with(reading, fmt::format("timed iteration {}", candidate.samples.size()));
         return false;
       }
-      if (contender.device_only && !trial.device_only) {
+      if (candidate.device_only && !reading.device_only) {
         // Once may be a busy host. Twice, and the launch itself must be waiting for the stream.
-        contender.device_only = !std::exchange(slipped, true);
-        if (contender.device_only) continue;
+        candidate.device_only = !std::exchange(slipped, true);
+        if (candidate.device_only) continue;
       }
-      contender.samples.push_back(trial.time_us);
+      candidate.samples.push_back(reading.time_us);
       return true;
     }
   }
 
-  void conclude(Contender& contender, Outcome outcome, StopReason reason) const {
-    const SampleStatistics statistics = statistics_of(contender.samples);
+  void conclude(TunedCandidate& candidate, Outcome outcome, StopReason reason) const {
+    const SampleStatistics statistics = statistics_of(candidate.samples);
     const bool few = options_.timing == Timing::race || options_.timing == Timing::survey;
     // Of two samples, the slower is the more likely to have been disturbed.
     const double time_us = !few                            ? statistics.robust
-                           : contender.samples.size() == 2 ? statistics.min
+                           : candidate.samples.size() == 2 ? statistics.min
                                                            : statistics.median;
     if (!(std::isfinite(time_us) && time_us > 0)) {
-      return contender.fail_with(bad_time(time_us), "timing");
+      return candidate.fail_with(bad_time(time_us), "timing");
     }
-    Measurement& measurement = contender.measurement;
+    Measurement& measurement = candidate.measurement;
     measurement.outcome = outcome;
     measurement.time_us = time_us;
     measurement.spread = statistics.median_deviation * deviations_per_sigma / time_us;
-    measurement.samples = static_cast<std::uint32_t>(contender.samples.size());
+    measurement.samples = static_cast<std::uint32_t>(candidate.samples.size());
     measurement.stop_reason = reason;
-    contender.stored = false;
+    candidate.stored = false;
   }
 
   [[nodiscard]] int requested_samples() const {
@@ -116,13 +130,15 @@ class Sampler {
   }
 
  private:
-  static Trial bad_time(double time_us) {
-    return Trial::failed(FailureReason::bad_time, fmt::format("the timer gave {} us", time_us));
+  static Reading bad_time(double time_us) {
+    return Reading::failed(FailureReason::bad_time, fmt::format("the timer gave {} us", time_us));
   }
 
-  Bench& bench_;
+  TuningRun& run_;
   const TuneOptions& options_;
   bool batched_;
+  bool checks_partly_;
+  bool wants_fresh_outputs_ = false;
   std::function<StopReason()> stop_;
 };
 
@@ -134,19 +150,19 @@ inline bool is_stable(const std::vector<double>& samples, std::size_t window, do
 }
 
 /// `Timing::fixed_average` and `Timing::run_until_stable`: warm-ups, then launches timed singly.
-inline Status time_singly(Sampler& sampler, Contender& contender) {
+inline Status time_singly(Sampler& sampler, TunedCandidate& candidate) {
   const TuneOptions& options = sampler.options();
   const bool fixed = options.timing == Timing::fixed_average;
   for (int i = 0; i < options.warmup_iterations; ++i) {
-    KERNSEL_ASSIGN(const bool ran, sampler.warm_up(contender));
+    KERNSEL_ASSIGN(const bool ran, sampler.warm_up(candidate));
     if (!ran) return {};
   }
-  contender.samples.clear();
+  candidate.samples.clear();
   StopReason reason = StopReason::none;
   for (int taken = 1; reason == StopReason::none; ++taken) {
-    KERNSEL_ASSIGN(const bool ran, sampler.take(contender, 1));
+    KERNSEL_ASSIGN(const bool ran, sampler.take(candidate, 1));
     if (!ran) return {};
-    if (!fixed && is_stable(contender.samples, static_cast<std::size_t>(options.window_size),
+    if (!fixed && is_stable(candidate.samples, static_cast<std::size_t>(options.window_size),
                             options.stability_threshold)) {
       reason = StopReason::converged;
     } else if (taken == sampler.requested_samples()) {
@@ -155,7 +171,7 @@ inline Status time_singly(Sampler& sampler, Contender& contender) {
       reason = sampler.interruption();
     }
   }
-  sampler.conclude(contender, Outcome::timed, reason);
+  sampler.conclude(candidate, Outcome::timed, reason);
   return {};
 }
 

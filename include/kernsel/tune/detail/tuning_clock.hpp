@@ -11,7 +11,8 @@ namespace detail {
 /// Keeps one call's budgets of time, and tells the caller how far it has come.
 class TuningClock {
  public:
-  TuningClock(const TuneOptions& options, std::size_t problem_count) : options_(options) {
+  TuningClock(const TuneOptions& options, std::size_t problem_count)
+      : limit(options.budget.time), options_(options) {
     progress_.problem_count = problem_count;
   }
 
@@ -20,7 +21,12 @@ class TuningClock {
     return cancelled_ = cancelled_ || (options_.cancelled && options_.cancelled());
   }
 
-  [[nodiscard]] bool over() { return cancelled() || elapsed() >= options_.budget.time; }
+  [[nodiscard]] bool over() { return cancelled() || elapsed() >= limit; }
+
+  [[nodiscard]] Seconds left() const { return std::max(Seconds(0), limit - elapsed()); }
+  [[nodiscard]] Seconds elapsed() const { return std::chrono::steady_clock::now() - start_; }
+
+  Seconds limit;  ///< For the whole call.
 
   /// Why the current problem must stop, or `StopReason::none`.
   [[nodiscard]] StopReason interruption() {
@@ -48,8 +54,6 @@ class TuningClock {
   }
 
  private:
-  [[nodiscard]] Seconds elapsed() const { return std::chrono::steady_clock::now() - start_; }
-
   void tell(double fraction) {
     if (!options_.progress) return;
     progress_.elapsed = elapsed();
@@ -57,8 +61,7 @@ class TuningClock {
         static_cast<double>(progress_.problem_count - progress_.problems_done) - fraction;
     if (const double done = measured_problems_ + fraction; done > 0) {
       const Seconds each = std::min(progress_.elapsed / done, options_.budget.time_per_problem);
-      progress_.left =
-          std::max(Seconds(0), std::min(each * left, options_.budget.time - progress_.elapsed));
+      progress_.left = std::max(Seconds(0), std::min(each * left, limit - progress_.elapsed));
     }
     options_.progress(progress_);
   }

@@ -5,6 +5,7 @@
 
 #include <kernsel/core/error.hpp>
 #include <kernsel/core/id.hpp>
+#include <kernsel/core/seconds.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
@@ -23,15 +24,21 @@ struct JobWork {
   Id device = 0;  ///< Processes with one device model divide the problems among themselves.
 };
 
+struct JobStart {
+  std::string part;   ///< The name of this process's part.
+  std::int64_t time;  ///< When the job began, in microseconds since 1970.
+};
+
 /// How the processes of a job divide its problems. Each calls `begin` and, if that succeeds, `next`
 /// until it gives nothing or the process wants no more, and then `end`.
-class Crew {
+class JobCoordinator {
  public:
-  virtual ~Crew() = default;
+  virtual ~JobCoordinator() = default;
 
   [[nodiscard]] virtual JobPlace place() const = 0;
-  /// Returns the name of this process's part.
-  virtual Result<std::string> begin(const JobWork& work) = 0;
+  /// Whether the parts are in the folder's results when `end` returns.
+  [[nodiscard]] virtual bool gathers() const = 0;
+  virtual Result<JobStart> begin(const JobWork& work) = 0;
   /// The position of a problem.
   virtual Result<std::optional<std::size_t>> next() = 0;
   /// Takes how this process fared, with its part closed, and returns how the job did.
@@ -39,16 +46,18 @@ class Crew {
 };
 
 /// One task of a job array, which never hears from the others.
-class ShardCrew final : public Crew {
+class ShardCoordinator final : public JobCoordinator {
  public:
-  explicit ShardCrew(JobPlace place) : place_(place) {}
+  explicit ShardCoordinator(JobPlace place) : place_(place) {}
 
   [[nodiscard]] JobPlace place() const override { return place_; }
 
-  Result<std::string> begin(const JobWork& work) override {
+  [[nodiscard]] bool gathers() const override { return false; }
+
+  Result<JobStart> begin(const JobWork& work) override {
     next_ = static_cast<std::size_t>(place_.rank);
     count_ = work.problem_count;
-    return fmt::format("{}-of-{}", place_.rank, place_.size);
+    return JobStart{fmt::format("{}-of-{}", place_.rank, place_.size), microseconds_now()};
   }
 
   Result<std::optional<std::size_t>> next() override {

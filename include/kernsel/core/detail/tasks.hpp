@@ -10,7 +10,7 @@
 #include <kernsel/core/error.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
-namespace detail::learning {
+namespace detail {
 
 /// Runs independent tasks, in about their order. The error is that of the first task that has one.
 inline Status run_tasks(std::size_t count, std::size_t threads,
@@ -31,5 +31,13 @@ inline Status run_tasks(std::size_t count, std::size_t threads,
   return {};
 }
 
-}  // namespace detail::learning
+/// The same for tasks that cannot fail.
+inline void run_each(std::size_t count, std::size_t threads, FunctionRef<void(std::size_t)> task) {
+  static_cast<void>(run_tasks(count, threads, [&](std::size_t i) {
+    task(i);
+    return Status();
+  }));
+}
+
+}  // namespace detail
 KERNSEL_DETAIL_END_NAMESPACE

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <set>
+
+#include <kernsel/results/detail/times.hpp>
+#include <kernsel/tree/builder.hpp>
+
+KERNSEL_DETAIL_BEGIN_NAMESPACE
+namespace detail {
+
+/// What an exact table offers for one problem, best first, of the cells that are `wanted`.
+inline std::vector<Cell> exact_cells(const Times& times, const ProblemTimes& row,
+                                     FunctionRef<bool(const Cell&)> wanted = {}) {
+  // Many rows of many solutions would pass the limits of a library file.
+  const std::size_t ranked = times.rows.size() <= 2048 ? 16 : 4;
+  std::vector<Cell> cells;
+  const bool any_checked = std::any_of(row.cells.begin(), row.cells.end(), [](const Cell& cell) {
+    return cell.has_time() && cell.checked;
+  });
+  for (const Cell& cell : row.cells) {
+    if (!cell.has_time() || (any_checked && !cell.checked) || (wanted && !wanted(cell))) continue;
+    const Ban* const ban = times.ban_on(cell.solution);
+    if (ban == nullptr || ban->allows(row.problem)) cells.push_back(cell);
+  }
+  std::stable_sort(cells.begin(), cells.end(), [](const Cell& a, const Cell& b) {
+    return std::pair(a.outcome, a.time_us) < std::pair(b.outcome, b.time_us);
+  });
+  // Beyond the first few, one is kept only if it serves a caller with less workspace.
+  std::vector<Cell> kept;
+  std::uint64_t least_workspace = Limits::unlimited;
+  for (const Cell& cell : cells) {
+    if (kept.size() >= ranked && cell.workspace >= least_workspace) continue;
+    least_workspace = std::min(least_workspace, cell.workspace);
+    kept.push_back(cell);
+  }
+  return kept;
+}
+
+inline NodeSpec bans_spec(const Schema& schema, const std::vector<Ban>& bans) {
+  return node_spec([&](const Document&, Arena& arena) {
+    std::vector<Value> items;
+    for (const Ban& ban : bans) {
+      std::vector<Value> passed;
+      for (const AnyProblem& problem : ban.passed) {
+        passed.push_back(
+            arena.list(std::vector<Value>(problem.values.begin(), problem.values.end())));
+      }
+      items.push_back(arena.map({{"solution", arena.text(ban.solution)},
+                                 {"engine_version", ban.engine_version},
+                                 {"cause", arena.text(ban.cause)},
+                                 {"example", arena.text(printable(ban.example, 400))},
+                                 {"passed", arena.list(passed)}}));
+    }
+    return arena.map(
+        {{"type", "bans"}, {"fields", arena.texts(schema.names())}, {"bans", arena.list(items)}});
+  });
+}
+
+/// The nodes of one device, in order, and the solutions that they name.
+struct DeviceTree {
+  std::vector<NodeSpec> nodes;
+  std::set<std::string> solutions;
+
+  /// `cells_of(row)` gives what to offer for the problems that equal a row's in the fields at
+  /// `positions`.
+  template <class CellsOf>
+  void add_exact(const Times& times, const std::vector<std::size_t>& positions,
+                 const CellsOf& cells_of) {
+    nodes::Names fields;
+    for (const std::size_t position : positions)
+      fields.push_back(times.schema.fields[position].name);
+    std::vector<nodes::Entry> entries;
+    for (const ProblemTimes& row : times.rows) {
+      for (const Cell& cell : cells_of(row)) {
+        entries.push_back({values_at(row.problem, positions), times.solutions[cell.solution]});
+        solutions.insert(entries.back().solution);
+      }
+    }
+    if (!entries.empty()) nodes.push_back(nodes::exact(fields, entries));
+  }
+
+  void add_bans(const Times& times) {
+    if (!times.bans.empty()) nodes.push_back(bans_spec(times.schema, times.bans));
+  }
+};
+
+inline std::vector<std::size_t> every_field(const Schema& schema) {
+  std::vector<std::size_t> positions(schema.fields.size());
+  std::iota(positions.begin(), positions.end(), std::size_t{0});
+  return positions;
+}
+
+/// A library with a row for each table's device. It lets a dispatcher skip a solution whose engine
+/// has changed; one that the devices measured at different versions is tied to none.
+inline Result<SharedLibrary> library_of(Span<TimingTable> tables,
+                                        const std::vector<DeviceTree>& trees,
+                                        const ProblemTraits& traits) {
+  std::map<std::string_view, std::uint32_t> versions;
+  std::set<std::string_view> names;
+  std::vector<nodes::HardwareRow> rows;
+  for (std::size_t device = 0; device < tables.size(); ++device) {
+    const TimingTable& table = tables[device];
+    for (std::size_t i = 0; i < std::min(table.solutions.size(), table.engine_versions.size());
+         ++i) {
+      const std::uint32_t version = table.engine_versions[i];
+      std::uint32_t& recorded = versions.emplace(table.solutions[i], version).first->second;
+      if (recorded != version) recorded = 0;
+    }
+    names.insert(trees[device].solutions.begin(), trees[device].solutions.end());
+    rows.push_back({device_condition_of(table.device), nodes::in_order(trees[device].nodes)});
+  }
+  std::vector<SolutionSpec> solutions;
+  for (const std::string_view name : names)
+    solutions.emplace_back(std::string(name)).engine_version = versions[name];
+  return build_tree(tables[0].schema, solutions, nodes::hardware(std::move(rows)), traits);
+}
+
+}  // namespace detail
+KERNSEL_DETAIL_END_NAMESPACE
