@@ -11,4 +11,4 @@ kernsel_component(kernsel
   NEEDS fmt_FOUND tl-expected_FOUND Threads_FOUND
   LINKS ${kernsel_fmt} tl::expected Threads::Threads ${CMAKE_DL_LIBS}
   INCLUDES "${kernsel_INCLUDE_DIR}"
-  BODIES knobs/detail/* dispatch/detail/* tree/detail/* gemm/detail/*)
+  BODIES knobs/detail/* dispatch/detail/* tree/detail/* gemm/detail/* search/detail/*)

@@ -26,7 +26,7 @@ foreach(rule layers docs links api)
   set_tests_properties(Sources.${rule} PROPERTIES LABELS project)
 endforeach()
 
-set(folders "${EIGEN3_INCLUDE_DIRS}" ${MPI_CXX_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})
+set(folders ${MPI_CXX_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})
 list(REMOVE_ITEM folders "")
 list(TRANSFORM folders PREPEND -isystem)
 foreach(compiler g++ clang++)

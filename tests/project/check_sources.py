@@ -22,14 +22,14 @@ ARROWS = {
     "results": "knobs tree runtime",
     "measure": "knobs policy runtime results",
     "search": "knobs",
-    "tune": "knobs policy runtime dispatch results measure search",
+    "tune": "knobs tree policy runtime dispatch results measure search",
     "cluster": "results tune",
     "learn": "knobs model tree results",
     "plan": "knobs tree policy runtime dispatch results measure search tune cluster learn",
     # Exchange
     "formats": "knobs tree gemm policy results search",
     "tensile": "model tree gemm formats",
-    "workload": "knobs gemm results formats",
+    "workload": "knobs gemm results formats plan",
     "generate": "knobs model tree gemm formats",
     "vendor": "knobs gemm runtime measure",
 }

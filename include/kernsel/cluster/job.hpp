@@ -48,6 +48,12 @@ class Job {
   std::unique_ptr<detail::JobCoordinator> coordinator_;
 };
 
+namespace detail {
+struct JobAccess {
+  static JobCoordinator& coordinator(Job& job) { return *job.coordinator_; }
+};
+}  // namespace detail
+
 /// Task I of N in a job array, from `I/N` with I counted from 0. It takes every Nth problem, and
 /// leaves its results in the folder as `part-I-of-N.db`.
 [[nodiscard]] KERNSEL_DETAIL_INLINE Result<Job> shard_job(std::string_view shard);

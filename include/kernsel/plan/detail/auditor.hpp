@@ -82,7 +82,14 @@ class Auditor {
     // A short search sees only part of what a pick loses, and few problems may be lucky ones.
     const auto [loss, error] = mean_and_error(losses);
     const auto count = static_cast<double>(picks.size());
- const double unseen = report.is_exhaustive ? 0 : 0.005 + 0.25 * loss + (unbuilt + 0.4) / count;
+    const double unbuilt_share =
+        1 - std::min(1.0, static_cast<double>(planner_.builds()) /
+                              static_cast<double>(
+                                  std::set(space_.builds.begin(), space_.builds.end()).size()));
+    const double unseen =
+        report.is_exhaustive ? 0
+                             : 0.005 + 0.25 * loss + (unbuilt + 0.4) / count +
+                                   unbuilt_share * 1.5 / static_cast<double>(planner_.builds() + 4);
     report.estimate = std::exp(-loss - unseen - error / 2);
     if (const auto [lead, doubt] = mean_and_error(leads);
         leads.size() > 3 && lead < 2 * doubt && loss > 0.03) {
@@ -134,7 +141,8 @@ class Auditor {
         audited.unbuilt_gain = std::max(0.0F, forecast.mean[i] - forecast.mean[forecast.best()]);
       built.push_back(rivals[i]);
     }
-    if (cases_.size() % 2 == 1) add(audited.random.emplace(built[planner_.draws().below(built.size())]));
+    if (cases_.size() % 2 == 1)
+      add(audited.random.emplace(built[planner_.draws().below(built.size())]));
     for (std::size_t i = 0; i < built.size() && visit.solutions.size() < count; ++i) add(built[i]);
     return visit;
   }

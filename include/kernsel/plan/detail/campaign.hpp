@@ -1,6 +1,8 @@
 #pragma once
 
+#include <kernsel/core/detail/ban_text.hpp>
 #include <kernsel/plan/detail/auditor.hpp>
+#include <kernsel/plan/detail/varied.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::planning {
@@ -30,13 +32,13 @@ class Campaign {
 
   /// `stored` is what earlier runs found.
   Result<CampaignResult> run(const std::vector<Finding>& stored) {
-    known_.add(stored);
-    stored_ = known_.timings();
+    take_stored(stored);
     KERNSEL_TRY(explore());
     KERNSEL_TRY(check_leaders());
     known_.model().train(learning::final_steps(known_.model().timings()) *
                          (stored_ == known_.timings() ? 2 : 1));
     KERNSEL_TRY(distil());
+    KERNSEL_TRY(check_shipped());
 
     Auditor auditor(space_, known_, planner_);
     KERNSEL_ASSIGN(const std::vector<Visit> audit, auditor.plan(nodes_, audit_timings()));
@@ -52,7 +54,15 @@ class Campaign {
     return finish(auditor);
   }
 
+  /// For one process of many, whose timings another will learn from.
+  Status only_explore(const std::vector<Finding>& stored) {
+    only_explores_ = true;
+    take_stored(stored);
+    return explore();
+  }
+
  private:
+  static constexpr double near_best = 1.1;
   /// Each round grows the timings by so much.
   static constexpr double growth = 0.3;
   static constexpr double audit_share = 0.1;
@@ -65,9 +75,22 @@ class Campaign {
     return budget_.timings - std::min(budget_.timings, known_.timings());
   }
 
+  /// What did well before is in the code cache, so it costs no build.
+  void take_stored(const std::vector<Finding>& stored) {
+    known_.add(stored);
+    stored_ = known_.timings();
+    for (const TimingTable::Entry& entry : known_.entries()) {
+      if (entry.time_us > 0 && entry.time_us <= near_best * known_.best_us(entry.problem))
+        planner_.mark_built(entry.solution);
+    }
+    stored_builds_ = planner_.builds();
+  }
+
+  [[nodiscard]] std::size_t builds() const { return planner_.builds() - stored_builds_; }
+
   /// What the audit may still spend. What earlier runs measured for it counts.
   [[nodiscard]] std::size_t audit_timings() const {
-    const std::size_t problems = planner_.held_out().size();
+    const std::size_t problems = only_explores_ ? 0 : planner_.held_out().size();
     if (is_exhausted_)
       return std::min<std::uint64_t>(timings_left(), problems * space_.solutions.size()) +
              audited_before();
@@ -91,6 +114,7 @@ class Campaign {
 
   /// When exploring must end, for the last training, distilling and audit to fit.
   [[nodiscard]] Seconds exploring_deadline(std::size_t timings) const {
+    if (only_explores_) return budget_.time;
     const double passes =
         std::ceil(learning::TimeModel::member_count / static_cast<double>(threads()));
     const double made_up = static_cast<double>(learning::made_up_count(timings));
@@ -108,7 +132,7 @@ class Campaign {
 
   /// Builds are front-loaded: later rounds can only choose among what earlier ones built.
   [[nodiscard]] std::size_t builds_allowed(double progress) const {
-    const auto done = static_cast<double>(planner_.builds());
+    const auto done = static_cast<double>(builds());
     double most = static_cast<double>(budget_.builds);
     if (is_timed()) {
       if (done == 0)
@@ -121,8 +145,8 @@ class Campaign {
   }
 
   Status explore() {
-    const std::size_t opening =
-        std::min<std::uint64_t>({budget_.timings / 3 + 1, 40 + budget_.timings / 9, known_.has_prior() ? 120U : 240U});
+    const std::size_t opening = std::min<std::uint64_t>(
+        {budget_.timings / 3 + 1, 40 + budget_.timings / 9, known_.has_prior() ? 120U : 240U});
     for (int fruitless = 0; fruitless < 3 && !measurer_.is_cancelled();) {
       const std::uint64_t count = known_.timings();
       const std::size_t reserved = audit_timings() - std::min(audit_timings(), audited_before());
@@ -178,13 +202,15 @@ class Campaign {
   }
 
   Status measure(const std::vector<Visit>& visits, Seconds deadline) {
-    std::vector<std::uint32_t> unbuilt;
+    std::vector<std::uint32_t> wanted;
     for (const Visit& visit : visits) {
-      std::copy_if(visit.solutions.begin(), visit.solutions.end(), std::back_inserter(unbuilt),
-                   [&](std::uint32_t solution) { return planner_.mark_built(solution); });
+      for (const std::uint32_t solution : visit.solutions) {
+        planner_.mark_built(solution);
+        if (ordered_.insert(space_.builds[solution]).second) wanted.push_back(solution);
+      }
     }
     const Seconds start = measurer_.elapsed();
-    if (!unbuilt.empty()) KERNSEL_TRY(measurer_.build(unbuilt, deadline));
+    if (!wanted.empty()) KERNSEL_TRY(measurer_.build(wanted, deadline));
     const Seconds built = measurer_.elapsed();
     KERNSEL_ASSIGN(const std::vector<Finding> findings, measurer_.measure(visits, deadline));
     building_ += built - start;
@@ -200,7 +226,6 @@ class Campaign {
   /// Exploring checks few launches, and only part of large buffers. So each solution that came near
   /// the best is checked thoroughly, on the quickest problem where it did.
   Status check_leaders() {
-    constexpr double near_best = 1.1;
     constexpr std::size_t max_checked = 128;
     std::map<std::uint32_t, std::pair<std::size_t, const TimingTable::Entry*>> leaders;
     for (const TimingTable::Entry& entry : known_.entries()) {
@@ -220,10 +245,55 @@ class Campaign {
       by_problem.try_emplace(entry.problem, Visit{entry.problem, {}, true})
           .first->second.solutions.push_back(entry.solution);
     }
+    return check(by_problem);
+  }
+
+  /// The library will launch its solutions where they have never run. So each is checked on some
+  /// more problems: quick ones, with sizes that are not round, where kernels go wrong.
+  Status check_shipped() {
+    constexpr std::size_t problems_each = 6;
+    constexpr int max_rounds = 4;
+    std::vector<std::uint32_t> problems;
+    for (std::uint32_t i = 0; i < space_.weights.size(); ++i) {
+      if (known_.best_us(i) != HUGE_VAL) problems.push_back(i);
+    }
+    std::stable_sort(problems.begin(), problems.end(),
+                     [&](auto a, auto b) { return known_.best_us(a) < known_.best_us(b); });
+    problems = most_varied(space_.schema, space_.problems, problems);
+    std::set<std::string> checked;
+    for (int round = 0; round < max_rounds; ++round) {
+      std::map<std::uint32_t, Visit> by_problem;
+      for (std::uint32_t solution = 0; solution < names_.size(); ++solution) {
+        if (std::count(nodes_.kept.begin(), nodes_.kept.end(), names_[solution]) == 0 ||
+            !checked.insert(names_[solution]).second)
+          continue;
+        std::size_t count = 0;
+        for (auto problem = problems.begin(); problem != problems.end() && count < problems_each;
+             ++problem) {
+          if (!known_.applies(*problem, solution)) continue;
+          ++count;
+          by_problem.try_emplace(*problem, Visit{*problem, {}, true})
+              .first->second.solutions.push_back(solution);
+        }
+      }
+      const std::size_t before = known_.ruled_out();
+      KERNSEL_TRY(check(by_problem));
+      if (known_.ruled_out() == before) break;
+      KERNSEL_TRY(distil());
+    }
+    return {};
+  }
+
+  Status check(std::map<std::uint32_t, Visit>& by_problem) {
     std::vector<Visit> visits;
+    visits.reserve(by_problem.size());
     for (auto& each : by_problem) visits.push_back(std::move(each.second));
+    // Quickest first, should time run out.
+    std::stable_sort(visits.begin(), visits.end(), [&](const Visit& a, const Visit& b) {
+      return known_.best_us(a.problem) < known_.best_us(b.problem);
+    });
     KERNSEL_ASSIGN(const auto findings,
-                   measurer_.measure(visits, measurer_.elapsed() + budget_.time / 20));
+                   measurer_.measure(visits, measurer_.elapsed() + budget_.time / 25));
     known_.add(findings);
     return {};
   }
@@ -241,7 +311,8 @@ class Campaign {
   Status distil() {
     KERNSEL_ASSIGN(bans_, measurer_.bans());
     if (known_.model().timings() == 0)
-      return fail(ErrorCode::no_solution, "no solution could be timed");
+      return fail(ErrorCode::no_solution, "no solution could be timed{}{}",
+                  bans_.empty() ? "" : ": ", join(ban_lines(bans_), "; "));
     TimingTable table;
     KERNSEL_ASSIGN(const Times measured, times(table));
     // The nodes refer to the names, which move if the space grows.
@@ -263,7 +334,7 @@ class Campaign {
                           space_.solutions.size(),
                           known_.timings() - stored_,
                           stored_,
-                          planner_.builds(),
+                          builds(),
                           measurer_.elapsed()};
     report.is_exhaustive = is_exhausted_ && timings_left() > 0;
     report.bans = bans_;
@@ -283,7 +354,10 @@ class Campaign {
   Knowledge known_;
   Planner planner_;
 
+  bool only_explores_ = false;
   std::uint64_t stored_ = 0;
+  std::size_t stored_builds_ = 0;
+  std::set<std::uint32_t> ordered_;  // The builds that the measurer was asked for.
   bool is_exhausted_ = false;
   Seconds building_{0};
   Seconds measuring_{0};

@@ -28,7 +28,7 @@ class Knowledge {
   [[nodiscard]] const learning::TimeModel& model() const { return model_; }
   [[nodiscard]] bool has_prior() const { return has_prior_; }
   [[nodiscard]] const std::vector<TimingTable::Entry>& entries() const { return entries_; }
-  /// Those that cost something: all but the refusals.
+  /// Those that count against the budget: on the problems to time, and no refusals.
   [[nodiscard]] std::uint64_t timings() const { return timings_; }
   [[nodiscard]] std::size_t timings_on(std::uint32_t problem) const {
     return problems_[problem].entries.size();
@@ -57,21 +57,30 @@ class Knowledge {
     }
   }
 
-  void rule_out(std::uint32_t solution) { ruled_out_[solution] = true; }
+  [[nodiscard]] std::size_t ruled_out() const {
+    return static_cast<std::size_t>(std::count(ruled_out_.begin(), ruled_out_.end(), true));
+  }
 
   void add(const std::vector<Finding>& findings) {
     for (const Finding& finding : findings) {
       const TimingTable::Entry& entry = finding.entry;
-      if (finding.rules_out) rule_out(entry.solution);
+      if (finding.rules_out) ruled_out_[entry.solution] = true;
       Problem& problem = problems_[entry.problem];
+      if (finding.ends_problem) {
+        problem.is_ended = true;
+        continue;
+      }
       const auto [known, is_new] = problem.entries.emplace(entry.solution, entries_.size());
       if (!is_new) {
-        entries_[known->second] = entry;
+        // A second look says nothing of who won.
+        const bool won = entries_[known->second].won && entry.time_us > 0;
+        (entries_[known->second] = entry).won = won;
+        if (entry.time_us == 0) find_best(problem);
         continue;
       }
       entries_.push_back(entry);
       if (entry.outcome == Outcome::inadmissible) continue;
-      ++timings_;
+      timings_ += entry.problem < space_.weights.size() ? 1U : 0U;
       ++by_engine_[model_.inputs().knobs.engine_of(entry.solution)];
       if (entry.time_us > 0) problem.best_us = std::min(problem.best_us, entry.time_us);
       // A wrong solution's time would teach nothing about the right ones.
@@ -102,7 +111,8 @@ class Knowledge {
   }
 
   bool is_open(std::uint32_t problem, std::uint32_t solution) {
-    return applies(problem, solution) && find(problem, solution) == nullptr;
+    return !problems_[problem].is_ended && applies(problem, solution) &&
+           find(problem, solution) == nullptr;
   }
 
   [[nodiscard]] TimingTable table() const {
@@ -120,7 +130,16 @@ class Knowledge {
     std::vector<Applies> applies;
     double best_us = HUGE_VAL;
     bool is_held_out = false;
+    bool is_ended = false;
   };
+
+  void find_best(Problem& problem) const {
+    problem.best_us = HUGE_VAL;
+    for (const auto& [solution, entry] : problem.entries) {
+      if (entries_[entry].time_us > 0 && !ruled_out_[solution])
+        problem.best_us = std::min(problem.best_us, entries_[entry].time_us);
+    }
+  }
 
   /// A failure is taught as a multiple of the best time, so it waits until there is one.
   void teach(std::uint32_t position) {

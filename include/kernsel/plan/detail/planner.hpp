@@ -22,7 +22,7 @@ class Planner {
       : space_(space), known_(known), draws_(seed), seconds_(space.problems.size()) {
     // By hash, so that a resumed run holds out the same problems, however they are listed.
     std::vector<double> keys;
-    for (std::size_t i = 0; i < space.problems.size(); ++i) {
+    for (std::size_t i = 0; i < space.weights.size(); ++i) {
       const auto hash =
           SplitMix::mixed(static_cast<std::uint64_t>(id_of(bytes_of(space.problems[i]))) + seed);
       keys.push_back(-std::log((static_cast<double>(hash >> 11U) + 1) * 0x1p-53) /
@@ -78,6 +78,9 @@ class Planner {
              found.insert(solution).second;
     };
     for (const auto& leader : leaders_) offer(leader.first);
+    for (std::size_t i = 0;
+         problem < space_.listed.size() && i < std::min(others, space_.listed[problem].size()); ++i)
+      offer(space_.listed[problem][i]);
     const std::size_t wanted = found.size() + others;
     for (std::size_t tries = 0; tries < 2 * others && found.size() < wanted; ++tries)
       offer(any_solution());
@@ -188,6 +191,14 @@ class Planner {
     }
   }
 
+  /// From 0 to 0.4: how near the front of the problem's list its engine puts the solution.
+  [[nodiscard]] float favour(std::uint32_t problem, std::uint32_t solution) const {
+    if (problem >= space_.listed.size()) return 0;
+    const std::vector<std::uint32_t>& listed = space_.listed[problem];
+    const auto found = std::find(listed.begin(), listed.end(), solution);
+    return found == listed.end() ? 0 : 3.2F / static_cast<float>(8 + found - listed.begin());
+  }
+
   /// Half of the time an engine is drawn first, so that a small one is not lost beside a large one.
   std::uint32_t any_solution() {
     if (draws_.below(2) == 0)
@@ -244,8 +255,9 @@ class Planner {
           std::count(choices.solutions.begin(), choices.solutions.end(), *space_.baseline) == 0) {
         choices.solutions.push_back(*space_.baseline);
       }
-      for (std::size_t j = 0; j < choices.solutions.size(); ++j)
-        choices.scores.push_back(draws_.fraction());
+      for (const std::uint32_t solution : choices.solutions)
+        choices.scores.push_back(draws_.fraction() -
+                                 draws_.fraction() * favour(order_[i], solution));
       if (choices.solutions.empty()) any_finished = finished_.insert(order_[i]).second;
       if (!choices.solutions.empty()) all.push_back(std::move(choices));
     }
@@ -269,7 +281,8 @@ class Planner {
       const float novelty =
           2 /
           std::pow(1 + static_cast<float>(known_.timings_of_engine(choices.solutions[i])), 2.0F);
-      choices.scores[i] = forecast.mean[i] - optimism * forecast.deviation[i] - novelty;
+      choices.scores[i] = forecast.mean[i] - optimism * forecast.deviation[i] - novelty -
+                          favour(choices.problem, choices.solutions[i]) / 2;
     }
   }
 

@@ -14,6 +14,7 @@ struct PlanningSpace {
   Schema schema;
   Device device;
   std::vector<AnyProblem> problems;
+  /// Of the first problems, which are the ones to time. The rest come from a store.
   std::vector<double> weights;
   std::vector<std::string> solutions;
   std::vector<Setting> settings;
@@ -23,6 +24,8 @@ struct PlanningSpace {
   std::optional<std::uint32_t> baseline;
   /// Where `solutions` is a sample of a larger space, this appends those next to one of them.
   std::function<void(std::uint32_t solution)> add_neighbours;
+  /// By problem, or empty: what engines list for it, best guess first.
+  std::vector<std::vector<std::uint32_t>> listed;
   std::vector<TimingTable> priors;  ///< From other devices or earlier versions.
 };
 
@@ -37,6 +40,8 @@ struct Finding {
   TimingTable::Entry entry;
   bool rules_out = false;  ///< The solution is banned, or cannot be built.
   double seconds = 0;      ///< What finding it out cost.
+  bool ends_problem =
+      false;  ///< Nothing can be measured on the problem, and the entry says no more.
 };
 
 /// Checks and times what it is told to, and decides nothing. A recorded table can stand in for it.

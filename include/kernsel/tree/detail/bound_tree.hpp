@@ -84,7 +84,7 @@ class BoundTree final : public SelectorCore {
     return unranked(solution, needs);
   }
 
-  std::vector<Ban> bans() override { return bans_for(tree_, query_of({nullptr, {}})); }
+  std::vector<Ban> bans() override { return bans_for(tree_, BoundQuery(*this, {nullptr, {}})); }
 
  private:
   class BoundQuery : public Query {

@@ -54,6 +54,7 @@ class Recheck {
           (!entry->checked_against.empty() &&
            tolerance(entry->checked_against) != tolerance(measurer_.checker().signature()));
       if (!has_changed || !has_passed(*entry) || !measurer_.is_outdated(*entry)) continue;
+      has_withdrawn_ = true;
       KERNSEL_TRY(measurer_.withdraw_verdict(*entry));
       has_written_ = true;
     }
@@ -74,6 +75,9 @@ class Recheck {
   [[nodiscard]] bool has_failed(const std::string& solution) const {
     return failed_.count(solution) != 0;
   }
+
+  /// Whether some verdict in the store has turned out not to hold.
+  [[nodiscard]] bool has_found_change() const { return has_withdrawn_ || !failed_.empty(); }
 
  private:
   Status check(const Measurement& entry, FunctionRef<bool()> is_late) {
@@ -105,6 +109,7 @@ class Recheck {
   const AnyProblem& problem_;
   bool has_leader_ = false;
   bool has_written_ = false;
+  bool has_withdrawn_ = false;
   std::set<std::string> confirmed_;
   std::set<std::string> failed_;
   std::vector<const Measurement*> passed_over_;
