@@ -8,13 +8,12 @@ target_include_directories(kernsel_tool PRIVATE .)
 set_target_properties(kernsel_tool PROPERTIES
   OUTPUT_NAME kernsel RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 add_executable(kernsel::tool ALIAS kernsel_tool)
-# A hundred seeds take minutes unoptimised.
-set_source_files_properties(replay.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
 
 # The commands share most of their headers, so two large files compile far faster than many small.
 set_target_properties(kernsel_tool PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP libraries)
-set_source_files_properties(evaluate.cpp learn.cpp policies.cpp results.cpp
+set_source_files_properties(evaluate.cpp learn.cpp policies.cpp replay_table.cpp results.cpp results_edits.cpp
                             PROPERTIES UNITY_GROUP measurements)
 # CLI11 is slow to optimise, and reads a few words.
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)

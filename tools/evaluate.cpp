@@ -39,7 +39,7 @@ struct EvaluateArguments {
 
   Result<HeldOutQuality> on_test_table(const TimingTable& table,
                                        const LearnOptions& options) const {
-    KERNSEL_ASSIGN(TimingTable held_out, read_timing_table_of(table.schema, test));
+    KERNSEL_ASSIGN(TimingTable held_out, training.files.read(test, table.schema));
     held_out.device = table.device;
     const auto judged = library.empty() ? learn(table, options) : load_library<AnyProblem>(library);
     if (!judged) return library.empty() ? training.failure(judged.error()) : fail(judged.error());
@@ -52,7 +52,7 @@ struct EvaluateArguments {
 Command evaluate_command() {
   const auto given = std::make_shared<EvaluateArguments>();
   Command command{"evaluate", "Measure how well learning picks for problems that it has not seen",
-                  std::string(timings_help) +
+                  timings_help() +
                       "The folds are the table's own, or else five drawn from the seed.\n"
                       "\nExamples:\n"
                       "  kernsel evaluate timings.csv --kind trans_a,trans_b --keep 8\n"

@@ -1,3 +1,4 @@
+#include <kernsel/core/detail/file.hpp>
 #include <kernsel/learn/propose.hpp>
 #include <kernsel/tree/library_file.hpp>
 #include <kernsel/workload/problem_list.hpp>
@@ -43,6 +44,12 @@ Status print_proposals(const TimingTable& table, std::size_t count, const std::s
   return {};
 }
 
+bool is_of_another_tool(const std::string& path) {
+  return std::filesystem::is_directory(path) ||
+         (std::filesystem::is_regular_file(path) && !is_results_store(path) &&
+          !detail::TableReader::open(path, {"variant", "time_us"}));
+}
+
 struct LearnArguments {
   Training training;
   std::string output;
@@ -74,7 +81,16 @@ struct LearnArguments {
   }
 
  private:
-  Status write_library(const std::vector<TimingTable>& tables, const LearnOptions& options) const {
+  Status write_library(const std::vector<TimingTable>& tables, LearnOptions options) const {
+    // Another tool's log or table of winners is often short, and is still worth starting from.
+    const auto is_short = [](const TimingTable& table) {
+      return table.problems.size() < detail::fewest_problems;
+    };
+    if (!options.model && options.baseline.empty() && is_of_another_tool(training.paths[0]) &&
+        std::any_of(tables.begin(), tables.end(), is_short)) {
+      say("there are too few problems to learn from, so each size gets the winner of the nearest");
+      options.model = Model::nearest;
+    }
     const Result<Learned<AnyProblem>> learned = learn_and_report(tables, options);
     if (!learned) return training.failure(learned.error());
     KERNSEL_ASSIGN(const std::string bytes, library_bytes(learned->library));
@@ -104,7 +120,7 @@ Command learn_command() {
   const auto given = std::make_shared<LearnArguments>();
   Command command{
       "learn", "Turn timings into a library that also picks well for other problems",
-      std::string(timings_help) +
+      timings_help() +
           "\nExamples:\n"
           "  kernsel learn timings.csv --kind trans_a,trans_b --keep 8 -o gemm.kernsel\n"
           "  kernsel learn results.db -o softmax.kernsel\n"

@@ -40,7 +40,8 @@ Result<PolicyReport> gather(const std::vector<std::string>& plugins, const std::
   }
   // Rejections are reported from the chain, in a list of their own.
   options.logger = nullptr;
-  const PolicyChain chain = detail::first_chain(options, {}, std::make_shared<detail::Pins<>>());
+  const PolicyChain chain =
+      detail::first_chain(options, detail::Catalog<>({}, {}), std::make_shared<detail::Pins<>>());
   KERNSEL_ASSIGN(report.policies, get_loaded_heuristic_policy_infos(chain));
   std::stable_sort(report.policies.begin(), report.policies.end(),
                    [](const auto& a, const auto& b) {

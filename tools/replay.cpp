@@ -1,3 +1,4 @@
+#include <map>
 #include <memory>
 #include <numeric>
 
@@ -6,13 +7,20 @@
 #include <kernsel/search/model_search.hpp>
 #include <kernsel/search/strategies.hpp>
 
-#include "command.hpp"
+#include "replay_table.hpp"
 
 namespace kernsel::tool {
 namespace {
 
-struct ReplayOptions {
+/// A recorded space, with the times of others on its axes.
+struct GuidedSpace : RecordedSpace {
+  std::vector<Prior> priors = {};
+};
+
+struct SpaceReplay {
   std::vector<std::string> paths;
+  std::vector<std::string> priors;
+  TableReplay table;
   std::string strategy = "model";
   std::int64_t budget = 200;
   std::int64_t seeds = 100;
@@ -26,23 +34,24 @@ struct ReplayOptions {
       if (value >= 1 && value <= most) continue;
       return fail(ErrorCode::invalid_value, "{} is {}, and must be 1 to {}", name, value, most);
     }
+    if (!priors.empty() && strategy != "model")
+      return fail(ErrorCode::invalid_value, "--prior guides only --strategy model");
     if (format == "json" && paths.size() > 1) {
       return fail(ErrorCode::invalid_value, "--format json takes one space, not {}", paths.size());
     }
     return {};
   }
 
-  [[nodiscard]] std::vector<std::size_t> replay(const RecordedSpace& space,
-                                                std::int64_t run) const {
+  [[nodiscard]] std::vector<std::size_t> replay(const GuidedSpace& space, std::int64_t run) const {
     const Strategy chosen = strategy == "model"    ? model_search()
                             : strategy == "random" ? random_search()
                                                    : exhaustive_search();
-    return space.replay(chosen, static_cast<std::size_t>(budget),
-                        static_cast<std::uint64_t>(first_seed + run));
+    return space.replay_with(space.priors, chosen, static_cast<std::size_t>(budget),
+                             static_cast<std::uint64_t>(first_seed + run));
   }
 };
 
-void print_runs(const RecordedSpace& space, const ReplayOptions& options) {
+void print_runs(const GuidedSpace& space, const SpaceReplay& options) {
   fmt::print("{{\"runs\": [");
   for (std::int64_t run = 0; run < options.seeds; ++run) {
     std::vector<std::string> rows;
@@ -61,10 +70,10 @@ struct Fractions {
   double tenth_percentile = 0;
 };
 
-std::vector<Fractions> fractions_by_budget(const RecordedSpace& space,
-                                           const ReplayOptions& options) {
+std::vector<Fractions> fractions_by_budget(const GuidedSpace& space, const SpaceReplay& options) {
   const auto budget = static_cast<std::size_t>(options.budget);
   std::map<std::size_t, std::vector<double>> found{{budget, {}}};
+  if (!options.priors.empty() && budget > 10) found[10];
   for (std::size_t evaluations = 25; evaluations < budget; evaluations *= 2) found[evaluations];
   for (std::int64_t run = 0; run < options.seeds; ++run) {
     const std::vector<std::size_t> tried = options.replay(space, run);
@@ -96,12 +105,59 @@ void print_fractions(const std::string& title, const std::vector<Fractions>& row
   }
 }
 
-Status replay(const ReplayOptions& options) {
+/// Knobs are matched by name, and their values by number or label.
+Result<Prior> read_prior(const std::string& path, const RecordedSpace& space) {
+  KERNSEL_ASSIGN(const RecordedSpace other, read_recorded_space(path));
+  const std::vector<Axis>& theirs = other.space().axes;
+  std::vector<std::pair<std::size_t, std::vector<std::uint32_t>>> sources;
+  for (const Axis& axis : space.space().axes) {
+    const auto same = std::find_if(theirs.begin(), theirs.end(), [&](const Axis& each) {
+      return detail::column_key(each.name) == detail::column_key(axis.name);
+    });
+    if (same == theirs.end())
+      return fail(ErrorCode::invalid_value, "{}: the prior does not vary the knob '{}'", path,
+                  axis.name);
+    auto& [source, positions] = sources.emplace_back(
+        static_cast<std::size_t>(same - theirs.begin()), std::vector<std::uint32_t>());
+    const auto place = [](const auto& all, const auto& value) {
+      return static_cast<std::uint32_t>(std::find(all.begin(), all.end(), value) - all.begin());
+    };
+    for (std::size_t i = 0; i < same->values.size(); ++i)
+      positions.push_back(same->labels.empty() ? place(axis.values, same->values[i])
+                                               : place(axis.labels, same->labels[i]));
+  }
+  // Where the prior has further knobs, the best of their values counts.
+  std::map<Point, double> times;
+  for (const Evaluation& row : other.rows()) {
+    Point point;
+    for (const auto& [source, positions] : sources) point.push_back(positions[row.point[source]]);
+    if (!row.time || !space.space().spans(point)) continue;
+    double& time = times.emplace(point, *row.time).first->second;
+    time = std::min(time, *row.time);
+  }
+  if (times.empty())
+    return fail(ErrorCode::invalid_value, "{}: the prior has no time for a setting of the space",
+                path);
+  Prior prior;
+  for (const auto& [point, time] : times) prior.push_back({point, time});
+  return prior;
+}
+
+Status replay(const SpaceReplay& options) {
+  if (options.table.is_wanted()) {
+    if (options.paths.size() > 1)
+      return fail(ErrorCode::invalid_value, "one timing table is replayed at a time, not {}",
+                  options.paths.size());
+    return options.table.run(options.paths[0], options.priors, options.format == "json");
+  }
   KERNSEL_TRY(options.status());
-  std::vector<RecordedSpace> spaces;
+  std::vector<GuidedSpace> spaces;
   for (const std::string& path : options.paths) {
     KERNSEL_ASSIGN(RecordedSpace space, read_recorded_space(path));
-    spaces.push_back(std::move(space));
+    GuidedSpace& guided = spaces.emplace_back(GuidedSpace{std::move(space)});
+    for (const std::string& prior : options.priors) {
+      KERNSEL_ASSIGN(guided.priors.emplace_back(), read_prior(prior, guided));
+    }
   }
   if (options.format == "json") {
     print_runs(spaces.front(), options);
@@ -129,25 +185,35 @@ Status replay(const ReplayOptions& options) {
 }  // namespace
 
 Command replay_command() {
-  const auto options = std::make_shared<ReplayOptions>();
-  return {"replay",
-          "Run a search strategy against recorded spaces, with no GPU",
-          "A space is a table with one row for each valid setting: its knobs, time_ms, and status\n"
-          "(ok, compile_failed or runtime_failed). It may be gzipped.\n\n"
-          "Examples:\n"
-          "  kernsel replay convolution.csv.gz --budget 200 --seeds 100\n"
-          "  kernsel replay convolution.csv.gz --strategy random --seeds 3 --format json",
-          {{"SPACE", &options->paths, "Recorded spaces", required},
-           {"--strategy", &options->strategy, "", false, {"model", "random", "exhaustive"}},
-           {"--budget", &options->budget, "Evaluations in each run"},
-           {"--seeds", &options->seeds, "Runs, each with the next seed"},
-           {"--first-seed", &options->first_seed, "The seed of the first run"},
-           {"--format",
-            &options->format,
-            "json gives each run's data rows, from 0, in the order tried",
-            false,
-            {"table", "json"}}},
-          [options] { return replay(*options); }};
+  const auto options = std::make_shared<SpaceReplay>();
+  Command command{
+      "replay",
+      "Run the planner on a timing table, or a search on recorded spaces, with no GPU",
+      "With --timings or --seconds, FILE is a timing table, and autotune's planner and learner run "
+      "on\n"
+      "it. They see a time only by spending a timing on it. A missing row does not apply.\n\n"
+      "Otherwise each FILE is a space: a table with one row for each valid setting, with its "
+      "knobs,\n"
+      "time_ms, and status (ok, compile_failed or runtime_failed). Files may be gzipped.\n\n"
+      "Examples:\n"
+      "  kernsel replay matmul.csv.gz --timings 1000 -o matmul.kernsel --spent seen.csv\n"
+      "  kernsel replay convolution.csv.gz --budget 200 --seeds 100\n"
+      "  kernsel replay new_gpu.csv.gz --prior old_gpu.csv.gz --budget 10",
+      {{"FILE", &options->paths, "A timing table, or recorded spaces", required},
+       {"--prior", &options->priors, "The same kind of file, from another device or version"},
+       {"--format",
+        &options->format,
+        "For a space, json gives each run's data rows, from 0, in the order tried",
+        false,
+        {"table", "json"}},
+       {"--strategy", &options->strategy, "For spaces", false, {"model", "random", "exhaustive"}},
+       {"--budget", &options->budget, "Evaluations in each run on a space"},
+       {"--seeds", &options->seeds, "Runs on a space, each with the next seed"},
+       {"--first-seed", &options->first_seed, "The seed of the first run"}},
+      [options] { return replay(*options); }};
+  for (Argument& argument : options->table.arguments())
+    command.arguments.push_back(std::move(argument));
+  return command;
 }
 
 }  // namespace kernsel::tool

@@ -1,14 +1,14 @@
-#include <climits>
 #include <filesystem>
 #include <memory>
+#include <set>
 
-#include <zlib.h>
-
-#include <kernsel/core/detail/file.hpp>
+#include <kernsel/core/detail/ban_text.hpp>
 #include <kernsel/formats/detail/standard_folds.hpp>
 #include <kernsel/formats/timing_table_csv.hpp>
 
+#include "results_edits.hpp"
 #include "store_choice.hpp"
+#include "timing_files.hpp"
 
 namespace kernsel::tool {
 namespace {
@@ -29,6 +29,8 @@ Status print_summary(const ResultsStore& store, const ResultsScope& scope) {
       table.solutions.size(), counts[Outcome::timed], counts[Outcome::dropped],
       counts[Outcome::failed], counts[Outcome::inadmissible],
       table.problems.size() * table.solutions.size() - table.entries.size());
+  for (const std::string& line : detail::ban_lines(table.bans))
+    fmt::print("  {}\n", printable(line));
   return {};
 }
 
@@ -85,11 +87,15 @@ Command list_command() {
   return command;
 }
 
-/// Only the entries that have a time, and only the problems that have such an entry.
+/// Only the entries that have a time, and only the problems that have such an entry. A table cannot
+/// hold a ban, so a banned solution is left out.
 TimingTable with_times_only(const TimingTable& table) {
   TimingTable result{table.schema, table.device, {}, {}, table.solutions, {}};
+  std::set<std::string_view> banned;
+  for (const Ban& ban : table.bans) banned.insert(ban.solution);
+  for (const std::string& line : detail::ban_lines(table.bans)) say("left out: " + line);
   for (const TimingTable::Entry& entry : table.entries) {
-    if (entry.time_us == 0) continue;
+    if (entry.time_us == 0 || banned.count(table.solutions[entry.solution]) != 0) continue;
     const AnyProblem& problem = table.problems[entry.problem];
     if (result.problems.empty() || !(result.problems.back() == problem)) {
       result.problems.push_back(problem);
@@ -98,27 +104,6 @@ TimingTable with_times_only(const TimingTable& table) {
         {static_cast<std::uint32_t>(result.problems.size() - 1), entry.solution, entry.time_us});
   }
   return result;
-}
-
-Status save_table(const std::string& path, const std::string& csv) {
-  if (!detail::ends_with(path, ".gz")) return detail::replace_file(path, csv);
-  if (csv.size() > INT_MAX) {
-    return fail(ErrorCode::invalid_value, "{}: a table past 2 GiB cannot be gzipped here", path);
-  }
-  constexpr int gzip_window = MAX_WBITS + 16;
-  z_stream stream{};
-  int code = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window, MAX_MEM_LEVEL,
-                          Z_DEFAULT_STRATEGY);
-  std::string packed(deflateBound(&stream, csv.size()), '\0');
-  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(csv.data()));
-  stream.avail_in = static_cast<uInt>(csv.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  if (code == Z_OK) code = deflate(&stream, Z_FINISH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  if (code != Z_STREAM_END) return fail(ErrorCode::io, "{}: cannot gzip: {}", path, zError(code));
-  return detail::replace_file(path, packed);
 }
 
 Command results_export_command() {
@@ -196,9 +181,10 @@ Command merge_command() {
 }  // namespace
 
 Command results_command() {
-  return {"results", "List, merge and export results stores",
-          "",        {},
-          {},        {list_command(), merge_command(), results_export_command()}};
+  Command command{"results", "List, merge, export, edit and salvage results stores",     "", {},
+                  {},        {list_command(), merge_command(), results_export_command()}};
+  for (Command& edit : results_edit_commands()) command.subcommands.push_back(std::move(edit));
+  return command;
 }
 
 }  // namespace kernsel::tool

@@ -7,6 +7,7 @@
 #include <kernsel/results/results_store.hpp>
 
 #include "command.hpp"
+#include "output.hpp"
 
 namespace kernsel::tool {
 
@@ -66,8 +67,12 @@ struct StoreChoice {
         {"--no-locks", &no_locks, no_locks_help}};
   }
 
-  [[nodiscard]] Result<ResultsStore> open() const {
-    return ResultsStore::open(path, {true, !no_locks});
+  [[nodiscard]] Result<ResultsStore> open(bool read_only = true) const {
+    // A store that is opened for writing would be created.
+    if (!read_only) KERNSEL_TRY(ResultsStore::open(path, {true, !no_locks}));
+    KERNSEL_ASSIGN(ResultsStore store, ResultsStore::open(path, {read_only, !no_locks}));
+    for (const std::string& warning : store.warnings()) say(warning);
+    return store;
   }
 
   [[nodiscard]] Result<std::vector<ResultsScope>> scopes(const ResultsStore& store) const {
@@ -97,7 +102,7 @@ struct StoreChoice {
     KERNSEL_ASSIGN(const Device wanted, named_device(device));
     return wanted.architecture == stored.architecture &&
            (wanted.cu_count == 0 || wanted.cu_count == stored.cu_count) &&
-           (wanted.chip_id == 0 || wanted.chip_id == stored.chip_id);
+           detail::chips_agree(wanted.chip_id, stored.chip_id);
   }
 
   Status keep_engines(ResultsScope& scope) const {

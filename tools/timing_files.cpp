@@ -1,7 +1,11 @@
 #include "timing_files.hpp"
 
+#include <climits>
 #include <filesystem>
 
+#include <zlib.h>
+
+#include <kernsel/core/detail/file.hpp>
 #include <kernsel/formats/detail/timing_words.hpp>
 
 #include "output.hpp"
@@ -33,6 +37,27 @@ const char* const timing_files_help =
     "winners\n"
     "  in aiter's tables, vLLM's configurations, TunableOp results and override files.\n"
     "What each column is taken for is said on standard error, and flags say otherwise.\n";
+
+Status save_table(const std::string& path, const std::string& csv) {
+  if (!detail::ends_with(path, ".gz")) return detail::replace_file(path, csv);
+  if (csv.size() > INT_MAX) {
+    return fail(ErrorCode::invalid_value, "{}: a table past 2 GiB cannot be gzipped here", path);
+  }
+  constexpr int gzip_window = MAX_WBITS + 16;
+  z_stream stream{};
+  int code = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window, MAX_MEM_LEVEL,
+                          Z_DEFAULT_STRATEGY);
+  std::string packed(deflateBound(&stream, csv.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(csv.data()));
+  stream.avail_in = static_cast<uInt>(csv.size());
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = static_cast<uInt>(packed.size());
+  if (code == Z_OK) code = deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  if (code != Z_STREAM_END) return fail(ErrorCode::io, "{}: cannot gzip: {}", path, zError(code));
+  return detail::replace_file(path, packed);
+}
 
 std::vector<Argument> TimingFiles::arguments() {
   return {{"--kind", &columns.kinds, "The columns that are categories, not sizes"},

@@ -26,6 +26,9 @@ struct TimingFiles {
                                          const std::optional<Schema>& schema = std::nullopt) const;
 };
 
+/// Gzipped, if the path ends in `.gz`.
+Status save_table(const std::string& path, const std::string& csv);
+
 /// For `--help`: the formats.
 extern const char* const timing_files_help;
 

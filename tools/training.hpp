@@ -9,10 +9,13 @@
 
 namespace kernsel::tool {
 
-inline constexpr const char* timings_help =
-    "TIMINGS is a results store, or a CSV file, gzipped or not, with one row for each "
-    "measurement:\n"
-    "the problem's columns, then variant, time_us and optionally fold and outcome.\n";
+inline std::string timings_help() {
+  return std::string(
+             "TIMINGS is a results store, or a table with one row for each measurement: the "
+             "problem's\n"
+             "columns, then variant, time_us and optionally knob_*, fold and outcome.\n") +
+         timing_files_help;
+}
 
 /// The timings and the options that `learn` and `evaluate` take.
 struct Training {
@@ -25,6 +28,8 @@ struct Training {
   std::vector<std::string> features;
   std::int64_t seed = 0;
   std::int64_t threads = 0;
+  std::string baseline;
+  std::string missing;
 
   std::vector<Argument> arguments() {
     std::vector<Argument> result{
@@ -37,6 +42,12 @@ struct Training {
          false,
          {detail::model_names.begin(), detail::model_names.end()}},
         {"--feature", &features, "A further input for the models, such as 'ceil(m/128)*n'"},
+        {"--baseline", &baseline, "A trusted solution or engine, left only where a gain is sure"},
+        {"--missing",
+         &missing,
+         "What a pair with no row means in a table. Default: inferred",
+         false,
+         {"untried", "inapplicable"}},
         {"--seed", &seed, "The same timings and seed give the same file"},
         {"--threads", &threads, "Default: one for each core"},
     };
@@ -57,6 +68,7 @@ struct Training {
     for (std::size_t i = 0; i < detail::model_names.size(); ++i) {
       if (model == detail::model_names[i]) result.model = static_cast<Model>(i);
     }
+    result.baseline = baseline;
     // Lists are split at commas, also at the one in `min(m, n)`.
     std::ptrdiff_t open = 0;
     for (const std::string& piece : features) {
@@ -123,14 +135,18 @@ struct Training {
       if (!devices.empty()) {
         KERNSEL_ASSIGN(table.device, named_device(devices[i]));
       }
+      if (!missing.empty())
+        table.missing = missing == "untried" ? Missing::untried : Missing::inapplicable;
       result.push_back(std::move(table));
     }
     return result;
   }
 
   [[nodiscard]] Result<std::vector<TimingTable>> store_tables() const {
-    if (files.has_flags()) {
-      return fail(ErrorCode::invalid_value, "a results store knows its kinds: leave out --kind");
+    if (files.has_flags() || !missing.empty()) {
+      return fail(
+          ErrorCode::invalid_value,
+          "a results store knows its columns: leave out --kind and the other flags for tables");
     }
     StoreChoice choice = store;
     choice.path = paths.front();

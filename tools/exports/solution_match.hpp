@@ -8,6 +8,7 @@
 
 #include <kernsel/core/detail/text.hpp>
 #include <kernsel/core/solution.hpp>
+#include <kernsel/knobs/detail/solution_name.hpp>
 #include <kernsel/knobs/setting.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE

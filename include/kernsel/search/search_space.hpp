@@ -14,8 +14,9 @@ KERNSEL_DETAIL_BEGIN_NAMESPACE
 /// One direction in which a search can move: usually a knob.
 struct Axis {
   std::string name;
-  std::vector<double> values;  ///< Finite, in any order.
-  bool categorical = false;    ///< The values are only different, neither near nor far.
+  std::vector<double> values;            ///< Finite, in any order.
+  bool categorical = false;              ///< The values are only different, neither near nor far.
+  std::vector<std::string> labels = {};  ///< What a file calls each choice, if it names them.
 
   /// An axis of `count` unordered choices, such as a string knob.
   [[nodiscard]] static Axis choices(std::string name, std::size_t count) {

@@ -37,6 +37,7 @@ class KnobColumn {
     std::uint32_t position = 0;
     for (const auto& [value, number] : seen_) {
       if (numeric_) axis.values[position] = std::get<double>(value);
+      if (!numeric_) axis.labels.push_back(std::get<std::string>(value));
       positions[number] = position++;
     }
     return axis;

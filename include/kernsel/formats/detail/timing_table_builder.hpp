@@ -5,6 +5,7 @@
 
 #include <kernsel/formats/detail/column_uses.hpp>
 #include <kernsel/formats/detail/field_cells.hpp>
+#include <kernsel/knobs/detail/solution_name.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {

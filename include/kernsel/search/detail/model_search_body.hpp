@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kernsel/search/detail/search_candidates.hpp>
+#include <kernsel/search/detail/prior_guide.hpp>
 #include <kernsel/search/detail/search_model.hpp>
 #include <kernsel/search/model_search.hpp>
 
@@ -11,9 +11,13 @@ namespace detail {
 class ModelSearch {
  public:
   explicit ModelSearch(const Search& search)
-      : random_(search.seed()), pool_(search.space(), random_.next()), model_(search.space()) {}
+      : random_(search.seed()),
+        pool_(search.space(), random_.next()),
+        model_(search.space()),
+        guide_(search) {}
 
   std::optional<Point> next(const Search& search) {
+    if (std::optional<Point> point = guide_.next(search)) return point;
     if (stuck_at_ != search.evaluations().size()) {
       if (std::optional<Point> point = propose(search)) return point;
       stuck_at_ = search.evaluations().size();
@@ -31,7 +35,7 @@ class ModelSearch {
 
   std::optional<Point> propose(const Search& search) {
     const std::vector<Point> sample = pool_.sample(search, sample_size, random_);
-    const bool opening = search.evaluations().size() < opening_points;
+    const bool opening = search.evaluations().size() < guide_.guided() + opening_points;
     if (opening) {
       const std::vector<Point> round = open_round_points(search, model_.axes(), 1, random_);
       if (!round.empty()) return round.front();
@@ -79,6 +83,7 @@ class ModelSearch {
   SearchRandom random_;
   CandidatePool pool_;
   SearchModel model_;
+  PriorGuide guide_;
   std::size_t moves_ = 0;
   std::size_t surrounded_ = 0;  // So many of the first evaluations have no open neighbour.
   std::optional<std::size_t> stuck_at_;
