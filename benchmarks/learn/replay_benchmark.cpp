@@ -130,9 +130,11 @@ Result<double> judge(const std::string& path, AutotuneBudget budget, Words words
                        }));
         own.push_back(top.empty() ? row.slowest() : cell_of(top.front().solution->name)->relative);
         if (own.back() < 0.6 && !top.empty()) {
-  fmt::print("  {} gets {}, which scores {:.2f} with confidence {:.2f}; {} is best\n", table.schema.text(row.problem), top.front().solution->name, own.back(), top.front().confidence, times.solutions[row.ranked(1).front().solution]);
-}
-const detail::Cell* const baseline =
+          fmt::print("  {} gets {}, which scores {:.2f} with confidence {:.2f}; {} is best\n",
+                     table.schema.text(row.problem), top.front().solution->name, own.back(),
+                     top.front().confidence, times.solutions[row.ranked(1).front().solution]);
+        }
+        const detail::Cell* const baseline =
             options.learning.baseline.empty() ? nullptr : cell_of(options.learning.baseline);
         behind += baseline != nullptr && baseline->relative > 1.1 * own.back() ? 1 : 0;
       }

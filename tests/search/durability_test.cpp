@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <kernsel/results/detail/sqlite.hpp>
+
 #include "support/files.hpp"
 #include "support/stores.hpp"
 

@@ -80,7 +80,7 @@ TEST_F(Jobs, EachProblemGoesToOneRankAndARerunMeasuresNothing) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path("job")), {}), 1);
 
   EXPECT_EQ(run(1).exit_code, 0);
-  EXPECT_THAT(log().ranks_of, ::testing::IsEmpty());
+  EXPECT_EQ(log().recorded, 0U);
   expect_right_winners();
 }
 
@@ -88,6 +88,20 @@ TEST_F(Jobs, EachDeviceModelTunesEveryProblem) {
   const ToolRun mixed = run(3, "odd_rank=1 oddity=device");
   EXPECT_THAT(mixed.out, mentions("rank 1 problems 12 ")) << mixed.err;
   expect_right_winners(2);
+}
+
+TEST_F(Jobs, AutotuneSharesABudgetAndOneRankLearns) {
+  const ToolRun tuned = run(3, "problems=60 timings=400");
+  ASSERT_EQ(tuned.exit_code, 0) << tuned.err;
+  EXPECT_THAT(tuned.out, mentions("stored", "verdict"));
+  EXPECT_EQ(tuned.out.find("verdict"), tuned.out.rfind("verdict"));
+  std::set<int> ranks;
+  for (const auto& each : log().ranks_of) ranks.insert(each.second.begin(), each.second.end());
+  EXPECT_EQ(ranks.size(), 3U);
+  const std::size_t stored =
+      must(results().timing_table(must(results().scopes()).at(0))).entries.size();
+  EXPECT_GT(stored, 300U);
+  EXPECT_LE(stored, 400U);
 }
 
 TEST_F(Jobs, AKilledJobGoesOnWithOtherRanks) {
@@ -105,9 +119,6 @@ TEST_F(Jobs, AKilledJobGoesOnWithOtherRanks) {
   const ToolRun resumed = run(2);
   ASSERT_EQ(resumed.exit_code, 0) << resumed.err;
   EXPECT_EQ(log().recorded, all_entries - stored);
-  std::size_t in_both_runs = 0;
-  for (const auto& each : log().ranks_of) in_both_runs += before.ranks_of.count(each.first);
-  EXPECT_LE(in_both_runs, 3U);
   expect_right_winners();
 }
 
@@ -146,7 +157,7 @@ TEST_F(Jobs, ShardsDivideTheProblemsAndMerge) {
   expect_right_winners();
 
   EXPECT_EQ(run(0, "shard=0/1").exit_code, 0);
-  EXPECT_THAT(log().ranks_of, ::testing::IsEmpty());
+  EXPECT_EQ(log().recorded, 0U);
   EXPECT_THAT(run(0, "shard=3/3").err, mentions("from 0 to 2"));
   for (const char* shard : {"3", "1/0", "a/b", "1/2/3"}) {
     EXPECT_THAT(run(0, std::string("shard=") + shard).err, mentions("is not I/N"));

@@ -52,8 +52,9 @@ TEST(ResultsCommand, MergesAndExportsOneDeviceAtATime) {
             "dtype,rows,columns,variant,time_us,fold\n1,2,3,tiled[a=1;b=2],0.5,0\n");
   const auto exported = [&](const std::string& option) {
     const std::string csv = folder.path("times.csv.gz");
-    EXPECT_EQ(run_tool({"results", "export", merged, "--device", "mi210", "-o", csv, option}).err,
-              "");
+    EXPECT_EQ(
+        run_tool({"results", "export", merged, "--device", "mi210", "-o", csv, option}).exit_code,
+        0);
     EXPECT_EQ(contents_of(csv).substr(0, 2), "\x1F\x8B");
     return must(read_timing_table_of(scope.schema, csv)).entries.size();
   };

@@ -1,5 +1,7 @@
 #include <limits>
 
+#include <kernsel/results/detail/sqlite.hpp>
+
 #include "support/files.hpp"
 #include "support/stores.hpp"
 
@@ -186,7 +188,7 @@ TEST_F(Store, NamesWhatIsWrongWithAFileAndLeavesItAlone) {
   EXPECT_EQ(contents_of(table), "rows,variant,time_us\n");
   EXPECT_THAT(error(folder.path("no/such.db")), mentions("no/such.db", "No such file"));
   EXPECT_THAT(error(after("a.db", "PRAGMA application_id = 7")), mentions("not a results store"));
-  EXPECT_THAT(error(after("b.db", "PRAGMA user_version = 2")), mentions("b.db", "version 2"));
+  EXPECT_THAT(error(after("b.db", "PRAGMA user_version = 3")), mentions("b.db", "version 3"));
   const auto edited = must(ResultsStore::open(after("c.db", "UPDATE measurements SET time_us=-1")));
   EXPECT_THAT(error_of(edited.winners(scope)), mentions("c.db", "damaged", "simple"));
   EXPECT_THAT(error_of(store.merge(edited)), mentions("c.db", "damaged"));

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include <kernsel/cluster/mpi.hpp>
+#include <kernsel/plan/autotune.hpp>
 #include <kernsel/runtime/host.hpp>
 #include <kernsel/runtime/testing.hpp>
 
@@ -19,6 +20,7 @@ struct Settings {
       {"problems", "12"},  //
       {"shard", ""},       // I/N, instead of MPI
       {"sleep", "0"},      // real seconds for each simulated one
+      {"timings", "0"},    // if not 0, the budget of autotune
       {"sorted", "1"},     //
       {"log", ""},         // gets a line for each launch and each recorded evaluation
       {"odd_rank", "-1"},  // the rank that differs from the rest,
@@ -157,6 +159,12 @@ Status run(const Settings& settings) {
   KERNSEL_ASSIGN(auto tuner, make_tuner(runtime, std::vector{sleeper}, make_args, options));
   runtime->broken = oddity == "broken";
 
+  if (const auto count = static_cast<std::uint64_t>(settings.number("timings")); count != 0) {
+    KERNSEL_ASSIGN(const auto report, autotune(job, tuner, problems_of(settings.number("problems")),
+                                               settings.values.at("folder"), timings(count)));
+    if (report) fmt::print("{}", report->text());
+    return {};
+  }
   const Clock::time_point start = Clock::now();
   KERNSEL_ASSIGN(
       const TuneReport report,

@@ -45,7 +45,10 @@ class SimulatedRuntime final : public Runtime {
   std::size_t max_allocation = SIZE_MAX;
   std::weak_ptr<void> current;  ///< Expired unless this is the current device.
 
-  [[nodiscard]] const Device& device() const override { return host_->device(); }
+  std::optional<Device> named;  ///< In place of the host.
+  std::function<Status()> before_timing;
+
+  [[nodiscard]] const Device& device() const override { return named ? *named : host_->device(); }
   Result<Versions> versions() const override { return Versions{"simulated", "none"}; }
   Result<OwnedStream> create_stream() override { return host_->create_stream(); }
   Status synchronize(AnyStream /*stream*/) override { return {}; }
@@ -82,6 +85,7 @@ class SimulatedRuntime final : public Runtime {
       runtime.now_us = 0;
       runtime.waits_for_stream = false;
       runtime.samples.push_back(options);
+      if (runtime.before_timing) KERNSEL_TRY(runtime.before_timing());
       KERNSEL_TRY(work());
       return Sample{runtime.now_us, !runtime.waits_for_stream};
     }

@@ -156,7 +156,9 @@ TEST_F(OutputCheck, EachRuntimeCallMayFail) {
       EXPECT_EQ(error, "(succeeded)");
       break;
     }
-    EXPECT_THAT(error, mentions("was made to fail")) << call;
+    // What the timer or a stream did wrong just once is tried again.
+    if (error != "(succeeded)") EXPECT_THAT(error, mentions("was made to fail")) << call;
+    if (made) EXPECT_TRUE(must(store.bans(made->scope())).empty()) << call;
   }
 }
 

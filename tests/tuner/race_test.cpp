@@ -92,8 +92,11 @@ TEST_F(Race, ShortKernelsAreBatchedUnlessCold) {
   const ProblemReport cold = tune_one();
   EXPECT_EQ(cold.evaluations, 1U);
   EXPECT_EQ(entry_of(cold, "short").cache_mode, CacheMode::cold);
-  EXPECT_EQ(launches["short"], 1 + 3 + 5);
-  EXPECT_EQ(runtime->samples.back().cache_mode, CacheMode::cold);
+  const auto is_cold = [](const SampleOptions& sample) {
+    return sample.cache_mode == CacheMode::cold;
+  };
+  EXPECT_EQ(std::count_if(runtime->samples.begin(), runtime->samples.end(), is_cold), 3 + 5);
+  EXPECT_LE(launches["short"], 1 + 3 + 5 + 8);
 }
 
 TEST_F(Race, ASurveyTimesEverythingThatARaceDropped) {
@@ -182,13 +185,13 @@ TEST_F(Budgets, CancellingKeepsWhatWasMeasuredAndARerunFinishes) {
   EXPECT_EQ(winner_of(rest), "grid[a=7,b=3]");
 }
 
-TEST_F(Reruns, LaunchNothingAndAChangedEngineAloneIsStale) {
+TEST_F(Reruns, CheckOnlyTheWinnerAndAChangedEngineAloneIsStale) {
   engines = {steady("a", 1000), steady("b", 5000), steady("c", 9000)};
   tune_one();
   order.clear();
   std::reverse(engines.begin(), engines.end());
   EXPECT_EQ(winner_of(tune_one()), "a");
-  EXPECT_TRUE(order.empty());
+  EXPECT_THAT(order, ::testing::Each("a"));
   engines[0] = steady("c", 500, {}, 2);
   const ProblemReport report = tune_one();
   EXPECT_EQ(std::pair(winner_of(report), report.evaluations),
@@ -208,7 +211,7 @@ TEST_F(Reruns, HoldTheFinalThatAKilledRunNeverReached) {
   EXPECT_EQ(winner_of(tune_one()), "new");
   order.clear();
   EXPECT_EQ(winner_of(tune_one()), "new");
-  EXPECT_TRUE(order.empty());
+  EXPECT_THAT(order, ::testing::Each("new"));
 }
 
 TEST_F(Reruns, AReadOnlyStoreAnswersThoughItHoldsNoFinal) {

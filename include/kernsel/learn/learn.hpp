@@ -1,7 +1,9 @@
 #pragma once
 
 #include <kernsel/learn/detail/store_tables.hpp>
+#include <kernsel/learn/prune.hpp>
 #include <kernsel/learn/report.hpp>
+#include <kernsel/learn/suspects.hpp>
 #include <kernsel/tree/builder.hpp>
 #include <kernsel/tree/selector.hpp>
 

@@ -23,6 +23,9 @@ enum class Model : std::uint8_t {
 
 namespace detail {
 
+/// For any model but `nearest`.
+inline constexpr std::size_t fewest_problems = 4;
+
 inline constexpr std::array<std::string_view, 5> model_names{"ensemble", "forest", "mlp", "nearest",
                                                              "knobs"};
 

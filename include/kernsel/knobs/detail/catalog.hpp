@@ -113,8 +113,11 @@ class Catalog {
   /// `setting` is complete.
   Entry& entry(std::size_t engine, Setting setting) {
     const std::string name = infos_[engine]->solution_name(setting);
+    // A priming run has the same name, and another launcher.
+    const KnobValue* const priming = find_value(setting, benchmarking_knob);
     const std::lock_guard lock(mutex_);
-    std::unique_ptr<Entry>& known = entries_[name];
+    std::unique_ptr<Entry>& known =
+        entries_[priming != nullptr ? name + " " + priming->text() : name];
     if (!known) known = std::make_unique<Entry>(name, engine, std::move(setting));
     return *known;
   }
@@ -172,12 +175,12 @@ class Catalog {
 
   [[nodiscard]] std::string name_of(const AnyLauncher* launcher) {
     const std::lock_guard lock(mutex_);
-    for (const auto& [name, entry] : entries_) {
-      if (&entry->launcher_ == launcher) return name;
+    for (const auto& [key, entry] : entries_) {
+      if (&entry->launcher_ == launcher) return entry->name;
       if (!engines_[entry->engine].binds()) continue;
       const std::lock_guard own(entry->mutex_);
       for (const auto& bound : entry->bound_) {
-        if (&bound.second == launcher) return name;
+        if (&bound.second == launcher) return entry->name;
       }
     }
     return {};

@@ -12,6 +12,14 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {
 
+/// False for a table of winners.
+inline bool compares_solutions(const Times& times) {
+  return std::any_of(times.rows.begin(), times.rows.end(), [](const ProblemTimes& row) {
+    return std::count_if(row.cells.begin(), row.cells.end(),
+                         [](const Cell& cell) { return cell.has_time(); }) > 1;
+  });
+}
+
 /// The models worth trying on so many problems, the likeliest to win first.
 inline std::vector<Model> candidate_models(const Times& times, const LearnOptions& options) {
   // A few solutions that were timed everywhere need not learn from one another.
@@ -20,6 +28,7 @@ inline std::vector<Model> candidate_models(const Times& times, const LearnOption
   constexpr std::size_t fewest_for_forest = 12;
   constexpr std::size_t fewest_for_network = 100;
   if (options.model) return {*options.model};
+  if (options.baseline.empty() && !compares_solutions(times)) return {Model::nearest};
   const bool is_spread_thin = times.gaps_are_untried || times.solutions.size() > few_solutions;
   if (!options.baseline.empty() ||
       (is_spread_thin && !KnobTable(times.solutions, times.settings).columns().empty()))
@@ -162,11 +171,7 @@ inline Result<LearnedDevice> learn_device(Times measured, const LearnOptions& op
                               report.problems < many_problems ? 5 : 3, options.seed);
     if (models.size() == 1) report.folds = std::min<std::size_t>(report.folds, 1);
   }
-  const auto has_choice = [](const ProblemTimes& row) {
-    return std::count_if(row.cells.begin(), row.cells.end(),
-                         [](const Cell& cell) { return cell.has_time(); }) > 1;
-  };
-  if (std::none_of(measured.rows.begin(), measured.rows.end(), has_choice)) {
+  if (!compares_solutions(measured)) {
     report.warnings.emplace_back(nothing_compared);
   }
   Times trusted = measured;

@@ -5,8 +5,6 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::learning {
 
-inline constexpr std::size_t fewest_problems = 4;
-
 inline Status check_options(const Schema& schema, const LearnOptions& options) {
   constexpr std::size_t max_formulas = 32;
   if (options.keep == std::size_t{0})

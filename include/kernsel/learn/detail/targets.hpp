@@ -66,18 +66,29 @@ class Targets {
     }
   }
 
-  /// The weighted mean of each output's cells.
+  /// The weighted mean of each output's cells. Winning among weak rivals must count for less, so a
+  /// row with untried cells is scaled, in turns, to agree with the means of those that it has.
   [[nodiscard]] std::vector<float> means() const {
+    const int turns = std::count(cells_.begin(), cells_.end(), untried) == 0 ? 1 : 24;
     std::vector<float> result;
-    for (std::size_t output = 0; output < outputs_; ++output) {
-      double count = static_cast<double>(untried_weights_[output]) * static_cast<double>(rows_);
-      double sum = count * untried_score;
-      for (std::size_t cell = output; cell < cells_.size(); cell += outputs_) {
-        if (cells_[cell] < 0) continue;
-        sum += cells_[cell];
-        count += 1;
+    for (int turn = 0; turn < turns; ++turn) {
+      std::vector<double> counts, sums;
+      for (const float weight : untried_weights_) {
+        counts.push_back(static_cast<double>(weight) * static_cast<double>(rows_));
+        sums.push_back(counts.back() * untried_score);
       }
-      result.push_back(static_cast<float>(sum / std::max(count, 1.0)));
+      for (std::size_t row = 0; row < rows_; ++row) {
+        const float* const cells = &cells_[row * outputs_];
+        const double scale = result.empty() ? 1 : scale_of(cells, result);
+        for (std::size_t i = 0; i < outputs_; ++i) {
+          if (cells[i] < 0) continue;
+          sums[i] += scale * cells[i];
+          counts[i] += 1;
+        }
+      }
+      result.clear();
+      for (std::size_t i = 0; i < outputs_; ++i)
+        result.push_back(static_cast<float>(sums[i] / std::max(counts[i], 1.0)));
     }
     return result;
   }
@@ -85,6 +96,17 @@ class Targets {
  private:
   static constexpr float absent = -1;
   static constexpr float untried = -2;
+
+  [[nodiscard]] double scale_of(const float* cells, const std::vector<float>& means) const {
+    if (std::count(cells, cells + outputs_, untried) == 0) return 1;
+    double expected = 0, seen = 0;
+    for (std::size_t i = 0; i < outputs_; ++i) {
+      if (cells[i] <= 0) continue;
+      expected += means[i];
+      seen += cells[i];
+    }
+    return expected < seen ? expected / seen : 1;
+  }
 
   /// The fastest that was tried need not be the best there is. This is its share of the best, as
   /// far as the predictions tell.

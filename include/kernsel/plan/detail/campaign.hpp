@@ -41,7 +41,13 @@ class Campaign {
     KERNSEL_TRY(check_shipped());
 
     Auditor auditor(space_, known_, planner_);
-    KERNSEL_ASSIGN(const std::vector<Visit> audit, auditor.plan(nodes_, audit_timings()));
+    KERNSEL_ASSIGN(std::vector<Visit> audit, auditor.plan(nodes_, audit_timings()));
+    for (Visit& visit : audit) {
+      // If earlier runs have spent the budget, today's pick and one rival are still timed.
+      const std::uint64_t each =
+          std::max<std::uint64_t>(timings_left() / audit.size(), stored_ != 0 ? 2 : 0);
+      if (visit.solutions.size() > each) visit.solutions.resize(each);
+    }
     // A little over the budget is better than no verdict.
     KERNSEL_TRY(measure(audit, budget_.time * 1.1));
     const std::size_t bans = bans_.size();
@@ -149,7 +155,8 @@ class Campaign {
         {budget_.timings / 3 + 1, 40 + budget_.timings / 9, known_.has_prior() ? 120U : 240U});
     for (int fruitless = 0; fruitless < 3 && !measurer_.is_cancelled();) {
       const std::uint64_t count = known_.timings();
-      const std::size_t reserved = audit_timings() - std::min(audit_timings(), audited_before());
+      const std::size_t reserved =
+          audit_timings() - std::min(audit_timings() / 2, audited_before());
       double left =
           static_cast<double>(timings_left() - std::min<std::uint64_t>(timings_left(), reserved));
       const Seconds deadline = exploring_deadline(count + count / 4);

@@ -32,8 +32,9 @@ class ResultsFile {
     if (path.empty()) return fail(ErrorCode::invalid_value, "the results store's path is empty");
     const bool in_read_only_folder = is_in_read_only_folder(path);
     options.read_only = options.read_only || in_read_only_folder;
+    const bool existed = exists(path);
     Result<std::shared_ptr<ResultsFile>> file = open(path, options, false);
-    const bool is_full = !file && exists(path) && is_disk_full(path, file.error());
+    const bool is_full = !file && existed && is_disk_full(path, file.error());
     if (is_full) file = open(path, {true, options.file_locks}, false);
     if (!file && (is_full || (in_read_only_folder && !exists(path + "-shm")))) {
       // The file was left in logging mode, and the log's shared index cannot be made here. That it

@@ -76,11 +76,19 @@ struct ProblemTimes {
     }
   }
 
-  /// Sets each `relative`. False if nothing is timed, which leaves nothing to compare with.
+  /// Sets each `relative`. False if nothing has a time, which leaves nothing to compare with.
   bool compare() {
     // A dropped solution lost to the winner, whatever its rough time says.
     constexpr double best_dropped = 0.9;
     constexpr double least_relative = 1e-12;
+    // If the one that they lost to is gone, the best of the dropped takes its place.
+    const auto standing = [](const Cell& cell) {
+      return std::tuple(!cell.has_time(), cell.outcome, cell.time_us);
+    };
+    const auto leader =
+        std::min_element(cells.begin(), cells.end(),
+                         [&](const Cell& a, const Cell& b) { return standing(a) < standing(b); });
+    if (leader != cells.end() && leader->has_time()) leader->outcome = Outcome::timed;
     double best = 0;
     for (const Cell& each : cells) {
       if (each.outcome == Outcome::timed && (best == 0 || each.time_us < best)) best = each.time_us;

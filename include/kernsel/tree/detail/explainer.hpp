@@ -49,6 +49,8 @@ class Explainer : public Observer {
     levels_.pop_back();
   }
 
+  void remark(const std::string& text) override { say(text); }
+
   void skip_row(std::vector<std::string> unmet) override {
     Level& level = levels_.back();
     if (level.skipped_rows++ == 0 || unmet.size() < level.nearest_row.size()) {

@@ -52,6 +52,7 @@ class Observer {
 
   virtual void enter(const Node& node, std::string row) = 0;
   virtual void leave() = 0;
+  virtual void remark(const std::string& text) = 0;
   virtual void skip_row(std::vector<std::string> unmet) = 0;
   virtual void refuse(const Solution& solution, Refusal refusal, std::string reason) = 0;
   virtual void accept(const Selection& selection) = 0;

@@ -183,9 +183,10 @@ class Final {
         });
     const Measurement leader = leading.copy.measurement;
     const double tie = sampler_.options().tie;
-    // A few samples can understate the spread, so one good sample keeps a copy in.
+    // A few samples can understate the spread, so one good sample keeps a copy in. It is judged
+    // after every round, so the margin is wider than for the one last verdict.
     const auto behind = [&](const TunedCandidate& copy) {
-      return !within_noise(copy.measurement, leader, tie) && copy.fastest_us() > leader.time_us;
+      return !within_noise(copy.measurement, leader, 3 * tie) && copy.fastest_us() > leader.time_us;
     };
     retire(behind, StopReason::too_slow);
     const bool settled = std::all_of(lanes_.begin(), lanes_.end(), [&](const Lane& lane) {

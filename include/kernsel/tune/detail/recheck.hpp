@@ -99,7 +99,8 @@ class Recheck {
     if (candidate.is(Outcome::failed)) failed_.insert(entry.solution);
     has_leader_ = has_leader_ || candidate.has_time();
 
-    if (candidate.has_time() && !needs_verdict(entry)) return {};
+    // A suspect's pass must be as recent as any failure that this run may yet find.
+    if (candidate.has_time() && !needs_verdict(entry) && !run_.is_banned(entry.solution)) return {};
     has_written_ = true;
     return measurer_.record(candidate);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kernsel/core/detail/nearest_problems.hpp>
 #include <kernsel/tree/detail/key_index.hpp>
 #include <kernsel/tree/detail/table.hpp>
 
@@ -22,6 +23,8 @@ class ExactNode : public Node {
          entry = first_only_ ? KeyIndex::none : index_.next(entry)) {
       if (search.offer(*table_.solutions[entry], {0, 1, Origin::exact})) return true;
     }
+    if (search.observer != nullptr && index_.find(search.key()) == KeyIndex::none)
+      name_nearest(search);
     return false;
   }
 
@@ -34,6 +37,31 @@ class ExactNode : public Node {
   }
 
  private:
+  /// Among those of the same kind, in octaves.
+  [[gnu::noinline]] void name_nearest(TreeSearch& search) const {
+    std::pair<double, std::size_t> nearest{HUGE_VAL, 0};
+    for (std::size_t entry = 0; entry < table_.size(); ++entry) {
+      double squares = 0;
+      for (std::size_t i = 0; i < table_.width; ++i) {
+        const std::int64_t asked = table_.fields[i].read(search.key());
+        const std::int64_t own = table_.key(entry)[i];
+        const Role role = table_.fields[i].field->role;
+        if (role == Role::kind && asked != own) squares = HUGE_VAL;
+        if (role == Role::size) squares += std::pow(octaves_of(asked) - octaves_of(own), 2);
+      }
+      if (squares < nearest.first) nearest = {squares, entry};
+    }
+    if (nearest.first == HUGE_VAL) return;
+    std::string text = "the nearest measured problem is";
+    for (std::size_t i = 0; i < table_.width; ++i) {
+      const Field& field = *table_.fields[i].field;
+      if (field.role == Role::size)
+        text += fmt::format(" {}={}", field.name, table_.key(nearest.second)[i]);
+    }
+    search.observer->remark(
+        fmt::format("{}, where {} won", text, table_.solutions[nearest.second]->name));
+  }
+
   Table table_;
   KeyIndex index_;
   bool first_only_;
