@@ -18,7 +18,7 @@ struct EngineParts {
   EngineInfo info;
   Needs always;  ///< The alignment and notes of every solution.
   std::vector<Condition> conditions;
-  Query<Needs> needs;
+  Query<Result<Needs>> needs;
   std::function<std::vector<Setting>(const Problem&, const Device&)> candidates;
   std::function<Result<Launcher<Problem, Args>>(const Device&, const Setting&)> prepare;
   Query<Result<Launcher<Problem, Args>>> bind;
@@ -33,7 +33,7 @@ struct EngineParts {
       return fail(
           Error(ErrorCode::no_solution, refusal + (": it needs that " + condition.description)));
     }
-    Needs result = needs ? needs(problem, device, setting) : Needs{};
+    KERNSEL_ASSIGN(Needs result, needs ? needs(problem, device, setting) : Needs{});
     result.notes = result.notes | always.notes;
     result.alignment = std::max(result.alignment, always.alignment);
     return result;
