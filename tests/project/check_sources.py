@@ -31,7 +31,7 @@ ARROWS = {
     "tensile": "model tree gemm formats",
     "workload": "knobs gemm results formats plan",
     "generate": "knobs model tree gemm formats",
-    "vendor": "knobs gemm runtime measure",
+    "vendor": "knobs tree gemm runtime measure",
 }
 FORWARDER = re.compile(r"#pragma once\n#include <kernsel/.*>  // Where this header now lives.\n")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -40,8 +40,8 @@ for chain in chains():
         command.append("-fno-exceptions")
     source = "".join(f"#include <kernsel/{header}>\n" for header in chain)
     result = subprocess.run(command, input=source, capture_output=True, text=True)
-    if re.search(r"fatal error: '?(hip/|cuda_|mpi\.h)", result.stderr) and result.stderr.count("error:") == 1:
-        print(f"{chain[-1]}: skipped, since HIP, CUDA or MPI is not installed")
+    if re.search(r"fatal error: '?(hip/|hipblaslt/|rocblas/|cuda_|cublasLt|mpi\.h)", result.stderr) and result.stderr.count("error:") == 1:
+        print(f"{chain[-1]}: skipped, since HIP, CUDA, MPI or a vendor's library is not installed")
     elif result.returncode != 0:
         print(source, result.stderr)
         failed = True
