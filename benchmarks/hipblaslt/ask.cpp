@@ -14,10 +14,17 @@
 
 namespace {
 
-const std::map<std::string, hipDataType> data_types{
-    {"f32", HIP_R_32F}, {"f16", HIP_R_16F},    {"bf16", HIP_R_16BF},   {"i8", HIP_R_8I},
-    {"i32", HIP_R_32I}, {"f8", HIP_R_8F_E4M3}, {"bf8", HIP_R_8F_E5M2}, {"f64", HIP_R_64F},
-    {"xf32", HIP_R_32F}, {"f8_fnuz", HIP_R_8F_E4M3_FNUZ}, {"bf8_fnuz", HIP_R_8F_E5M2_FNUZ}};
+const std::map<std::string, hipDataType> data_types{{"f32", HIP_R_32F},
+                                                    {"f16", HIP_R_16F},
+                                                    {"bf16", HIP_R_16BF},
+                                                    {"i8", HIP_R_8I},
+                                                    {"i32", HIP_R_32I},
+                                                    {"f8", HIP_R_8F_E4M3},
+                                                    {"bf8", HIP_R_8F_E5M2},
+                                                    {"f64", HIP_R_64F},
+                                                    {"xf32", HIP_R_32F},
+                                                    {"f8_fnuz", HIP_R_8F_E4M3_FNUZ},
+                                                    {"bf8_fnuz", HIP_R_8F_E5M2_FNUZ}};
 const std::map<std::string, hipblasLtEpilogue_t> epilogues{
     {"none", HIPBLASLT_EPILOGUE_DEFAULT},        {"bias", HIPBLASLT_EPILOGUE_BIAS},
     {"relu", HIPBLASLT_EPILOGUE_RELU},           {"gelu", HIPBLASLT_EPILOGUE_GELU},
@@ -66,7 +73,8 @@ Query parse(const std::string& line) {
   set(HIPBLASLT_MATMUL_DESC_TRANSB, trans_b == 'T' ? HIPBLAS_OP_T : HIPBLAS_OP_N);
   set(HIPBLASLT_MATMUL_DESC_EPILOGUE, epilogues.at(epilogue));
   static char never_read;
-  if (int amax_d = 0; fields >> amax_d && amax_d != 0) set(HIPBLASLT_MATMUL_DESC_AMAX_D_POINTER, &never_read);
+  if (int amax_d = 0; fields >> amax_d && amax_d != 0)
+    set(HIPBLASLT_MATMUL_DESC_AMAX_D_POINTER, &never_read);
   if (epilogue.find("bias") != std::string::npos) {
     set(HIPBLASLT_MATMUL_DESC_BIAS_POINTER, &never_read);
     set(HIPBLASLT_MATMUL_DESC_BIAS_DATA_TYPE, data_types.at(d_type));

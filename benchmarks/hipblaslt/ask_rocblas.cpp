@@ -12,15 +12,17 @@
 #include "times.hpp"
 
 /// While this is set, a call selects its solution and stops there.
-extern "C" rocblas_status rocblas_set_solution_fitness_query(rocblas_handle handle, double* fitness);
+extern "C" rocblas_status rocblas_set_solution_fitness_query(rocblas_handle handle,
+                                                             double* fitness);
 
 namespace {
 using no_device::address;
 
 const std::map<std::string, rocblas_datatype> data_types{
-    {"f32", rocblas_datatype_f32_r}, {"f16", rocblas_datatype_f16_r}, {"bf16", rocblas_datatype_bf16_r},
-    {"f64", rocblas_datatype_f64_r}, {"i8", rocblas_datatype_i8_r},   {"i32", rocblas_datatype_i32_r},
-    {"c32", rocblas_datatype_f32_c}, {"c64", rocblas_datatype_f64_c}};
+    {"f32", rocblas_datatype_f32_r},   {"f16", rocblas_datatype_f16_r},
+    {"bf16", rocblas_datatype_bf16_r}, {"f64", rocblas_datatype_f64_r},
+    {"i8", rocblas_datatype_i8_r},     {"i32", rocblas_datatype_i32_r},
+    {"c32", rocblas_datatype_f32_c},   {"c64", rocblas_datatype_f64_c}};
 
 std::vector<std::string> cells_of(const std::string& line) {
   std::vector<std::string> cells;
@@ -56,7 +58,8 @@ struct Query {
     };
     const auto operation = [&](const char* trans, const char* conjugate) {
       if (row[trans] == "N") return rocblas_operation_none;
-      return number(conjugate) ? rocblas_operation_conjugate_transpose : rocblas_operation_transpose;
+      return number(conjugate) ? rocblas_operation_conjugate_transpose
+                               : rocblas_operation_transpose;
     };
     trans_a = operation("trans_a", "conjugate_a"), trans_b = operation("trans_b", "conjugate_b");
     m = number("m"), n = number("n"), k = number("k"), batch = number("batch");
@@ -103,26 +106,34 @@ rocblas_handle handle_for(const Query& query) {
   // A size of 0 would tell rocBLAS to allocate what it likes.
   if (query.workspace >= 0)
     check(rocblas_set_workspace(handle, address(5), std::max<size_t>(query.workspace, 1)));
-  check(rocblas_set_atomics_mode(handle, query.atomics ? rocblas_atomics_allowed : rocblas_atomics_not_allowed));
-  check(rocblas_set_math_mode(handle, query.xf32 ? rocblas_xf32_xdl_math_op : rocblas_default_math));
+  check(rocblas_set_atomics_mode(
+      handle, query.atomics ? rocblas_atomics_allowed : rocblas_atomics_not_allowed));
+  check(
+      rocblas_set_math_mode(handle, query.xf32 ? rocblas_xf32_xdl_math_op : rocblas_default_math));
   return handle;
 }
 
 rocblas_status multiply(rocblas_handle handle, const Query& q) {
-  const auto algorithm = q.solution != 0 ? rocblas_gemm_algo_solution_index : rocblas_gemm_algo_standard;
+  const auto algorithm =
+      q.solution != 0 ? rocblas_gemm_algo_solution_index : rocblas_gemm_algo_standard;
   if (!q.strided) {
-    return rocblas_gemm_batched_ex(handle, q.trans_a, q.trans_b, q.m, q.n, q.k, &q.alpha, address(1), q.input,
-        q.lda, address(2), q.input, q.ldb, &q.beta, q.c, q.output, q.ldd, address(4), q.output, q.ldd,
-        q.batch, q.compute, algorithm, q.solution, q.flags);
+    return rocblas_gemm_batched_ex(handle, q.trans_a, q.trans_b, q.m, q.n, q.k, &q.alpha,
+                                   address(1), q.input, q.lda, address(2), q.input, q.ldb, &q.beta,
+                                   q.c, q.output, q.ldd, address(4), q.output, q.ldd, q.batch,
+                                   q.compute, algorithm, q.solution, q.flags);
   }
-  return rocblas_gemm_strided_batched_ex(handle, q.trans_a, q.trans_b, q.m, q.n, q.k, &q.alpha, address(1),
-      q.input, q.lda, q.stride_a(), address(2), q.input, q.ldb, q.stride_b(), &q.beta, q.c, q.output, q.ldd,
-      q.stride_d(), address(4), q.output, q.ldd, q.stride_d(), q.batch, q.compute, algorithm, q.solution, q.flags);
+  return rocblas_gemm_strided_batched_ex(
+      handle, q.trans_a, q.trans_b, q.m, q.n, q.k, &q.alpha, address(1), q.input, q.lda,
+      q.stride_a(), address(2), q.input, q.ldb, q.stride_b(), &q.beta, q.c, q.output, q.ldd,
+      q.stride_d(), address(4), q.output, q.ldd, q.stride_d(), q.batch, q.compute, algorithm,
+      q.solution, q.flags);
 }
 
 /// The status, and the product's kernel. Small kernels may scale C first, or add up splits after.
 void print_launch(const Query& query) {
-  std::cout << rocblas_status_to_string(multiply(handle_for(query), query)) + sizeof "rocblas_status" << ',';
+  std::cout << rocblas_status_to_string(multiply(handle_for(query), query)) +
+                   sizeof "rocblas_status"
+            << ',';
   std::string kernel;
   for (const no_device::Launch& launch : no_device::take_launches()) {
     if (kernel.empty() || launch.kernel.find("_MT") != std::string::npos) kernel = launch.kernel;
@@ -134,9 +145,10 @@ void print_launch(const Query& query) {
 void print_numbers(const Query& q) {
   std::vector<rocblas_int> numbers(100000);
   rocblas_int count = numbers.size();
-  check(rocblas_gemm_strided_batched_ex_get_solutions(handle_for(q), q.trans_a, q.trans_b, q.m, q.n, q.k,
-      &q.alpha, address(1), q.input, q.lda, q.stride_a(), address(2), q.input, q.ldb, q.stride_b(), &q.beta, q.c,
-      q.output, q.ldd, q.stride_d(), address(4), q.output, q.ldd, q.stride_d(), q.batch, q.compute,
+  check(rocblas_gemm_strided_batched_ex_get_solutions(
+      handle_for(q), q.trans_a, q.trans_b, q.m, q.n, q.k, &q.alpha, address(1), q.input, q.lda,
+      q.stride_a(), address(2), q.input, q.ldb, q.stride_b(), &q.beta, q.c, q.output, q.ldd,
+      q.stride_d(), address(4), q.output, q.ldd, q.stride_d(), q.batch, q.compute,
       rocblas_gemm_algo_solution_index, q.flags, numbers.data(), &count));
   for (const rocblas_int number : numbers) {
     if (number != 0) std::cout << number << ' ';

@@ -30,7 +30,7 @@ def _matching(distance: str, properties: list[Record], table: list[Record]) -> R
 
 
 def _grid(solutions: list[Record], rng: random.Random) -> Record:
-    keys = {(_size(rng), _size(rng), 1, _size(rng)) for _ in range(3000)}
+    keys = {(_size(rng), _size(rng), rng.choice([1, 1, 4, 64]), _size(rng)) for _ in range(3000)}
     return _matching("GridBased", _properties(*SIZES),
                      [{"key": key, "index": rng.choice(solutions)["index"]} for key in sorted(keys)])
 

@@ -20,6 +20,25 @@ TEST(Grid, RoundsUpAndTakesTheNearestK) {
   EXPECT_THAT(top(selector, gemm(0, 1, 1)), IsEmpty());
 }
 
+TEST(Grid, WalksOnFromABatchedCellWithTheBatchFoldedIn) {
+  std::vector<Indices> entries;
+  for (std::int64_t i = 0; i < 4; ++i) entries.push_back({8, 8 << i, 4, 8, i});
+  entries.push_back({32, 8, 4, 8, 4});
+  const auto selector = selector_on(opened(dat(solutions(5), matching("GridBased", entries))));
+  EXPECT_THAT(top(selector, gemm(4, 8, 8, 4), 2), ElementsAre(0, 2));
+  EXPECT_THAT(top(selector, gemm(8, 4, 8, 4), 2), ElementsAre(0, 4));
+}
+
+TEST(Grid, ALongWalkStopsAtEachCellWithAnotherWinner) {
+  std::vector<Indices> entries;
+  for (std::int64_t n = 1; n <= 40; ++n) {
+    entries.push_back({8, n, 1, 8, n == 10 ? 1 : (n == 40 ? 3 : 0)});
+    entries.push_back({8, n, 1, n == 20 ? 9 : 64, n == 20 ? 2 : 4});
+  }
+  const auto selector = selector_on(opened(dat(solutions(5), matching("GridBased", entries))));
+  EXPECT_THAT(top(selector, gemm(1, 1, 10, 2), 5), ElementsAre(0, 1, 2, 3, 4));
+}
+
 TEST(Grid, AgreesWithItsPackedAndJsonForms) {
   std::mt19937 random(3);
   const auto any = [&](unsigned bound) { return static_cast<std::int64_t>(1 + random() % bound); };

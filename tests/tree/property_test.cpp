@@ -92,8 +92,12 @@ TEST(LargeTables, OfferWhatAScanWould) {
   std::mt19937 random(1);
   const auto size = [&] { return static_cast<std::int64_t>(1 + random() % (2U << random() % 10)); };
   std::vector<SolutionSpec> solutions;
-  for (std::uint64_t i = 0; i < 300; ++i)
-    solutions.emplace_back(std::to_string(i)).needs.workspace = i % 50;
+  for (std::uint32_t i = 0; i < 300; ++i) {
+    SolutionSpec& solution = solutions.emplace_back(std::to_string(i));
+    solution.needs.workspace = i % 50;
+    // More conditions than an index has classes, each shared by several solutions.
+    solution.when = field("rows").multiple_of(1 + i % 3) && field("columns") != i % 31;
+  }
   std::vector<nodes::Entry> points(1500);
   std::vector<nodes::Entry> boxes(1500);
   for (nodes::Entry& entry : points) entry = {{size(), size()}, std::to_string(random() % 300)};
@@ -116,8 +120,9 @@ TEST(LargeTables, OfferWhatAScanWould) {
         const auto holds = [&, &ends = key](std::size_t i) {
           return sizes[i] >= ends[2 * i] && (ends[2 * i + 1] == -1 || sizes[i] <= ends[2 * i + 1]);
         };
-        if (std::stoul(name) % 50 > request.limits.workspace ||
-            (is_range && !(holds(0) && holds(1))))
+        const int index = std::stoi(name);
+        if (std::stoul(name) % 50 > request.limits.workspace || sizes[0] % (1 + index % 3) != 0 ||
+            sizes[1] == index % 31 || (is_range && !(holds(0) && holds(1))))
           continue;
         by_distance.emplace(
             is_range ? 0 : std::abs(key[0] - sizes[0]) + std::abs(key[1] - sizes[1]), name);

@@ -106,7 +106,7 @@ class TunedSizes {
     SelectOptions options;
     options.borrow = borrows_;
     Query query(device_, options, tree_.admission, key.data(), request.limits);
-    query.chip_rule = chip_rule(tree_.facts.borrows);
+    query.chip_matching = chip_matching(tree_.facts.borrows);
     const auto ignore = [](Held) {};
     Listing listing(query, Listing::Route::problem, false, ignore);
     const AnyProblem target = to_any(request.problem);

@@ -37,14 +37,14 @@ namespace detail {
 
 enum class DeviceMatch : std::uint8_t { none, exact, chip_fallback };
 
-enum class ChipRule : std::uint8_t {
+enum class ChipMatching : std::uint8_t {
   same_model,  ///< A virtual function is its GPU, and an unknown chip may be any.
   hipblaslt,   ///< For its libraries: only the very id matches, and only on gfx950.
 };
 
 /// hipBLASLt's libraries are those that do not borrow unless asked.
-inline ChipRule chip_rule(bool library_borrows) {
-  return library_borrows ? ChipRule::same_model : ChipRule::hipblaslt;
+inline ChipMatching chip_matching(bool library_borrows) {
+  return library_borrows ? ChipMatching::same_model : ChipMatching::hipblaslt;
 }
 
 /// The chip whose tables a gfx950 chip may use when it has none of its own, or 0.
@@ -64,10 +64,10 @@ inline bool matches_but_for_chip(const DeviceCondition& condition, const Device&
 }
 
 inline DeviceMatch match(const DeviceCondition& condition, const Device& device,
-                         std::uint32_t cu_count, ChipRule rule) {
+                         std::uint32_t cu_count, ChipMatching chips) {
   if (!matches_but_for_chip(condition, device, cu_count)) return DeviceMatch::none;
   if (condition.chip_ids.empty()) return DeviceMatch::exact;
-  const bool by_model = rule == ChipRule::same_model;
+  const bool by_model = chips == ChipMatching::same_model;
   if (device.architecture != "gfx950" && (!by_model || condition.architecture.empty())) {
     return DeviceMatch::none;
   }

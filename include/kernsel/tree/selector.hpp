@@ -22,6 +22,15 @@ inline Failure no_solution(Refusal first_refusal) {
       Error::literal(ErrorCode::no_solution, messages[static_cast<std::size_t>(first_refusal)]));
 }
 
+/// A request whose bytes are its key. A hit reads them where they lie, with no copy.
+template <class Problem>
+struct KeyInPlace {
+  const Request<Problem>& request;
+
+  [[nodiscard]] const void* data() const { return &request; }
+  [[nodiscard]] static constexpr std::size_t size() { return sizeof(Request<Problem>) / 8; }
+};
+
 }  // namespace detail
 
 /// A library bound to a device, with a cache of its answers. Any number of threads may ask at once,
@@ -37,15 +46,14 @@ class Selector {
 
   /// Fails with `ErrorCode::no_solution` if nothing is admitted; `explain` then has the details.
   Result<Selection> find_best_solution(const Request<Problem>& request) const {
-    const auto key = detail::make_key(request.problem, request.limits);
-    const std::uint64_t hash = detail::Cache::hash(key, 1);
+    std::uint64_t hash = 0;
     Selection best;
-    if (const auto hit = bound_->cache.find(hash, key, 1, &best, 1); hit.found) {
+    if (const auto hit = find_cached(request, 1, hash, &best, 1); hit.found) {
       if (hit.count == 1) return best;
       return detail::no_solution(static_cast<Refusal>(hit.flags));
     }
     Ranking ranking;
-    KERNSEL_TRY(rank_and_cache(request, 1, hash, key, ranking));
+    KERNSEL_TRY(rank_and_cache(request, 1, hash, ranking));
     if (ranking.empty()) return detail::no_solution(ranking.first_refusal);
     return ranking.front();
   }
@@ -56,14 +64,13 @@ class Selector {
     if (count <= 0) return result;
     Ranking& ranking = *result;
     const auto wanted = static_cast<std::uint32_t>(std::min<std::int64_t>(count, 0xFFFFFFFF));
-    const auto key = detail::make_key(request.problem, request.limits);
-    const std::uint64_t hash = detail::Cache::hash(key, wanted);
-    const auto hit = bound_->cache.find(hash, key, wanted, ranking.data(), ranking.capacity());
+    std::uint64_t hash = 0;
+    const auto hit = find_cached(request, wanted, hash, ranking.data(), ranking.capacity());
     if (hit.found) {
       ranking.resize(hit.count);
       ranking.exhausted = hit.count < wanted;
       ranking.first_refusal = static_cast<Refusal>(hit.flags);
-    } else if (const Status ranked = rank_and_cache(request, wanted, hash, key, ranking); !ranked) {
+    } else if (const Status ranked = rank_and_cache(request, wanted, hash, ranking); !ranked) {
       result = fail(ranked.error());
     }
     return result;
@@ -177,18 +184,37 @@ class Selector {
     return ranking;
   }
 
-  template <class Key>
-  [[gnu::noinline]] Status rank_and_cache(const Request<Problem>& request, std::uint32_t count,
-                                          std::uint64_t hash, const Key& key,
-                                          Ranking& ranking) const {
-    KERNSEL_TRY(check(request.problem));
-    std::optional<Key> completed;
-    if (!detail::is_complete(request.problem)) {
-      completed = detail::make_key(detail::completed(request.problem), request.limits);
+  [[gnu::always_inline]] detail::Cache::Hit find_cached(const Request<Problem>& request,
+                                                        std::uint32_t count, std::uint64_t& hash,
+                                                        Selection* found,
+                                                        std::size_t capacity) const {
+    const detail::Cache& cache = bound_->cache;
+    if constexpr (!std::is_same_v<Problem, AnyProblem>) {
+      constexpr std::make_index_sequence<detail::key_layout<Problem>.field_count> fields;
+      if (sizeof request == sizeof(Problem) + sizeof(Limits) &&
+          detail::lies_as_key(request.problem, fields)) {
+        const detail::KeyInPlace<Problem> key{request};
+        hash = detail::Cache::hash(key, count);
+        return cache.find(hash, key, count, found, capacity);
+      }
     }
-    const detail::KeyedRequest query{completed ? completed->data() : key.data(), request.limits};
+    const auto key = detail::make_key(request.problem, request.limits);
+    hash = detail::Cache::hash(key, count);
+    return cache.find(hash, key, count, found, capacity);
+  }
+
+  [[gnu::noinline]] Status rank_and_cache(const Request<Problem>& request, std::uint32_t count,
+                                          std::uint64_t hash, Ranking& ranking) const {
+    KERNSEL_TRY(check(request.problem));
+    const auto key = detail::make_key(request.problem, request.limits);
     const std::size_t longest_cached = ranking.capacity();
-    KERNSEL_TRY(bound_->rank(query, count, ranking));
+    const auto rank_key = [&](const auto& whole) {
+      return bound_->rank({whole.data(), request.limits}, count, ranking);
+    };
+    KERNSEL_TRY(
+        detail::is_complete(request.problem)
+            ? rank_key(key)
+            : rank_key(detail::make_key(detail::completed(request.problem), request.limits)));
     if (ranking.size() <= longest_cached) {
       bound_->cache.insert(hash, key, count, Span<Selection>(ranking),
                            static_cast<detail::Cache::Flags>(ranking.first_refusal));

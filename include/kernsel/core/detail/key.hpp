@@ -119,13 +119,19 @@ template <class Problem, std::size_t Position>
          sizeof(problem.*member) == (slot.is_byte ? 1 : 8);
 }
 
+/// Whether the problem's bytes are those of its key. The optimiser settles this.
+template <class Problem, std::size_t... Positions>
+[[gnu::always_inline]] inline bool lies_as_key(const Problem& problem,
+                                               std::index_sequence<Positions...> /*fields*/) {
+  return is_its_own_key<Problem>() && (lies_as_in_key<Problem, Positions>(problem) && ...);
+}
+
 template <class Problem, std::size_t... Positions>
 [[gnu::always_inline]] inline auto pack_key(const Problem& problem, const Limits& limits,
-                                            std::index_sequence<Positions...> /*fields*/) {
+                                            std::index_sequence<Positions...> fields) {
   constexpr std::size_t problem_words = key_layout<Problem>.word_count();
   std::array<std::uint64_t, problem_words + limit_words> key{};
-  // The optimiser settles this test, and a problem that lies in memory as its key does is copied.
-  if (is_its_own_key<Problem>() && (lies_as_in_key<Problem, Positions>(problem) && ...)) {
+  if (lies_as_key(problem, fields)) {
     std::memcpy(key.data(), &problem, std::min(sizeof problem, sizeof key));
   } else {
     (pack_field<Problem, Positions>(problem, key), ...);

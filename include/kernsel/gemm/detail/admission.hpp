@@ -13,6 +13,25 @@ inline bool offset_fits(std::uint64_t stride, std::uint32_t columns, std::uint32
   return elements * bits_of(type) < std::uint64_t{8} << 32U;
 }
 
+/// True of nearly every problem, and shown by one product: no element has more than 16 bytes.
+[[gnu::always_inline]] inline bool offsets_surely_fit(const GemmKernel& kernel, GemmKey gemm) {
+  const std::uint64_t stride = gemm.lda() | gemm.ldb() | gemm.ldc() | gemm.ldd();
+  const std::uint32_t columns =
+      kernel.a_columns | kernel.b_columns | kernel.c_columns | kernel.d_columns;
+  return static_cast<__uint128_t>(stride) * columns + (kernel.a_shift | kernel.b_shift) < 1U << 28U;
+}
+
+/// Null if there is none.
+[[gnu::noinline]] inline const char* overflowing_stride(const AdmissionInput& input) {
+  const GemmKernel kernel = gemm_kernel_in(input.parameters);
+  const GemmKey gemm(input.key);
+  if (!offset_fits(gemm.lda(), kernel.a_columns, kernel.a_shift, gemm.a_type())) return "lda";
+  if (!offset_fits(gemm.ldb(), kernel.b_columns, kernel.b_shift, gemm.b_type())) return "ldb";
+  if (!offset_fits(gemm.ldc(), kernel.c_columns, 0, gemm.c_type()) && gemm.beta() != Scalar::zero)
+    return "ldc";
+  return offset_fits(gemm.ldd(), kernel.d_columns, 0, gemm.d_type()) ? nullptr : "ldd";
+}
+
 /// hipBLASLt counts in 32-bit floats, which decides sizes within rounding of the limit.
 [[gnu::noinline]] inline bool rounded_tile_count_fits(GemmKey gemm, std::uint32_t tile_m,
                                                       std::uint32_t tile_n, std::uint32_t factor,
@@ -30,8 +49,9 @@ inline bool offset_fits(std::uint64_t stride, std::uint32_t columns, std::uint32
          limit;
 }
 
-inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m, std::uint32_t tile_n,
-                            std::uint32_t factor, std::uint64_t batch, std::uint32_t limit) {
+[[gnu::always_inline]] inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m,
+                                                   std::uint32_t tile_n, std::uint32_t factor,
+                                                   std::uint64_t batch, std::uint32_t limit) {
   // Nearly every problem is far below the limit, which a bound with no division shows.
   const std::uint64_t tile = std::uint64_t{tile_m} * tile_n;
   const std::uint64_t bound =
@@ -40,7 +60,7 @@ inline bool tile_count_fits(GemmKey gemm, std::uint32_t tile_m, std::uint32_t ti
          rounded_tile_count_fits(gemm, tile_m, tile_n, factor, batch, static_cast<float>(limit));
 }
 
-inline bool intensity_fits(const GemmKernel& kernel, GemmKey gemm) {
+[[gnu::always_inline]] inline bool intensity_fits(const GemmKernel& kernel, GemmKey gemm) {
   const auto m = static_cast<double>(gemm.m());
   const auto n = static_cast<double>(gemm.n());
   const auto k = static_cast<double>(gemm.k());
@@ -75,16 +95,8 @@ inline Refusal check_gemm_kernel(const AdmissionInput& input, Findings& needs,
   if ((kernel.min_intensity | kernel.max_intensity) != 0 && !intensity_fits(kernel, gemm)) {
     return refuse(Refusal::problem, reason, "is for another arithmetic intensity");
   }
-  const char* overflowing = nullptr;
-  if (!offset_fits(gemm.ldd(), kernel.d_columns, 0, gemm.d_type())) overflowing = "ldd";
-  if (!offset_fits(gemm.ldc(), kernel.c_columns, 0, gemm.c_type()) && gemm.beta() != Scalar::zero) {
-    overflowing = "ldc";
-  }
-  if (!offset_fits(gemm.ldb(), kernel.b_columns, kernel.b_shift, gemm.b_type()))
-    overflowing = "ldb";
-  if (!offset_fits(gemm.lda(), kernel.a_columns, kernel.a_shift, gemm.a_type()))
-    overflowing = "lda";
-  if (overflowing != nullptr) {
+  if (const char* overflowing =
+          offsets_surely_fit(kernel, gemm) ? nullptr : overflowing_stride(input)) {
     return refuse(Refusal::problem, reason, "has 32-bit buffer offsets, too few for this {}",
                   overflowing);
   }

@@ -23,8 +23,9 @@ class GridNode : public Node {
 
     Verdicts verdicts(search, table_.solutions());
     Target target{gemm.m(), gemm.n(), gemm.batch()};
+    PlaceOfK k{gemm.k()};
     Cell cell = locate(target, 0, 0);
-    std::size_t winner = winner_in(cell, gemm.k(), verdicts);
+    std::size_t winner = winner_in(cell.entries, k, verdicts);
     if (target.batch != 1) {
       std::uint64_t& longer = target.m > target.n ? target.m : target.n;
       longer = saturating_product(longer, std::exchange(target.batch, 1));
@@ -32,11 +33,11 @@ class GridNode : public Node {
         // The table knows nothing of batches here, so start again with the batch folded in.
         quota = 1;
         cell = locate(target, 0, 0);
-        winner = winner_in(cell, gemm.k(), verdicts);
+        winner = winner_in(cell.entries, k, verdicts);
       }
     }
 
-    for (std::size_t used = 1;; winner = winner_in(cell, gemm.k(), verdicts)) {
+    for (std::size_t used = 1;; winner = winner_in(cell.entries, k, verdicts)) {
       if (winner != no_winner && verdicts.available(winner) && verdicts.offer(winner, evidence)) {
         return true;
       }
@@ -50,6 +51,10 @@ class GridNode : public Node {
       const std::size_t next_n = leaves_m ? cell.end_of_m : cell.n + 1;
       if (next_n == table_.run_count(2)) return offer_backwards(table_.entries().size(), verdicts);
       cell = locate(target, next_n == cell.end_of_m ? cell.m + 1 : cell.m, next_n);
+      if (quota == 1) {
+        const std::size_t n = past_offered(cell.n, cell.end_of_m, k, verdicts);
+        cell = cell_at(cell.m, n, cell.end_of_m, target.batch);
+      }
     }
   }
 
@@ -79,18 +84,15 @@ class GridNode : public Node {
   };
 
   /// The first position from `from` whose size is at least `wanted`, or else the last.
-  static std::size_t round_up(Span<std::uint32_t> sizes, std::size_t from, std::uint64_t wanted) {
+  [[gnu::always_inline]] static std::size_t round_up(Span<std::uint32_t> sizes, std::size_t from,
+                                                     std::uint64_t wanted) {
     if (from != 0 && sizes[from] >= wanted) return from;
-    // Four ways at a time, and without branches: which way a step goes is as good as random.
-    std::size_t count = sizes.size() - from;
-    const auto below = [&](std::size_t offset) -> std::size_t {
-      return sizes[from + offset - 1] < wanted;
-    };
-    for (; count >= 4; count -= count / 4 * 3) {
-      const std::size_t quarter = count / 4;
-      from += quarter * (below(quarter) + below(2 * quarter) + below(3 * quarter));
+    // Without branches: which way a step goes is as good as random.
+    for (std::size_t count = sizes.size() - from; count > 1;) {
+      const std::size_t middle = from + count / 2;
+      from = sizes[middle - 1] < wanted ? middle : from;
+      count -= count / 2;
     }
-    if (count > 1) from += below(1) + (below(count - 1) & (count - 2));
     return from;
   }
 
@@ -100,32 +102,76 @@ class GridNode : public Node {
     const GridTable::Run ns = table_.run(1, m);
     const std::size_t n =
         ns.first + round_up(ns.sizes, m == from_m ? from_n - ns.first : 0, target.n);
+    return cell_at(m, n, ns.first + ns.sizes.size(), target.batch);
+  }
+
+  [[nodiscard, gnu::always_inline]] Cell cell_at(std::size_t m, std::size_t n, std::size_t end_of_m,
+                                                 std::uint64_t wanted_batch) const {
     const GridTable::Run batches = table_.run(2, n);
-    const std::size_t end_of_m = ns.first + ns.sizes.size();
     // Most grids have one batch size. Branching on that lets both runs be fetched at once.
     if (table_.run_count(3) == table_.run_count(2))
       return {m, n, end_of_m, batches.sizes.data(), table_.run(3, n)};
-    const std::size_t batch = round_up(batches.sizes, 0, target.batch);
+    const std::size_t batch = round_up(batches.sizes, 0, wanted_batch);
     return {m, n, end_of_m, &batches.sizes[batch], table_.run(3, batches.first + batch)};
   }
 
-  /// The solution of the admitted entry with the nearest k; a tie goes to the later entry.
-  std::size_t winner_in(const Cell& cell, std::uint64_t k, Verdicts& verdicts) const {
-    const Span<std::uint32_t> ks = cell.entries.sizes;
-    const std::uint16_t* solutions = &table_.entries()[cell.entries.first];
-    __builtin_prefetch(solutions);
-    __builtin_prefetch(solutions + ks.size() - 1);
-    std::size_t above = round_up(ks, 0, saturating_sum(k, 1));
-    above += static_cast<std::size_t>(ks[above] <= k);
-    // The nearest is nearly always admitted, and is picked without a branch to mispredict.
-    const std::size_t lower = above - static_cast<std::size_t>(above != 0);
-    const std::size_t upper = std::min(above, ks.size() - 1);
-    std::size_t nearest =
-        upper - ((upper - lower) & static_cast<std::size_t>(k - ks[lower] < ks[upper] - k));
-    const std::size_t next = std::min(nearest + 1, ks.size() - 1);
-    const bool is_last_of_its_k = ks[next] - ks[nearest] >= next - nearest;
-    if (is_last_of_its_k && verdicts.admitted(solutions[nearest])) return solutions[nearest];
+  /// Where k falls in a list of sizes. Neighbouring cells mostly share theirs, so a walk keeps it.
+  struct PlaceOfK {
+    std::uint64_t k;
+    Span<std::uint32_t> sizes = {};
+    std::size_t above = 0;
+    std::size_t nearest = 0;
+    bool is_last_of_its_k = false;
 
+    [[nodiscard]] bool is_in(Span<std::uint32_t> ks) const {
+      return ks.data() == sizes.data() && ks.size() == sizes.size();
+    }
+
+    [[gnu::always_inline]] void move_to(Span<std::uint32_t> ks) {
+      if (is_in(ks)) return;
+      sizes = ks;
+      above = round_up(ks, 0, saturating_sum(k, 1));
+      above += static_cast<std::size_t>(ks[above] <= k);
+      // Picked without a branch to mispredict.
+      const std::size_t lower = above - static_cast<std::size_t>(above != 0);
+      const std::size_t upper = std::min(above, ks.size() - 1);
+      nearest = upper - ((upper - lower) & static_cast<std::size_t>(k - ks[lower] < ks[upper] - k));
+      const std::size_t next = std::min(nearest + 1, ks.size() - 1);
+      is_last_of_its_k = ks[next] - ks[nearest] >= next - nearest;
+    }
+  };
+
+  /// Steps over the cells whose winner is plainly one that was offered, which is most of a long
+  /// walk. It stays within one m, and stops at the last cell of that.
+  [[nodiscard]] std::size_t past_offered(std::size_t n, std::size_t end_of_m, const PlaceOfK& place,
+                                         const Verdicts& verdicts) const {
+    if (!place.is_last_of_its_k || table_.run_count(3) != table_.run_count(2)) return n;
+    for (; n + 1 < end_of_m; ++n) {
+      const GridTable::Run cell = table_.run(3, n);
+      if (!place.is_in(cell.sizes) ||
+          !verdicts.was_offered(table_.entries()[cell.first + place.nearest])) {
+        break;
+      }
+    }
+    return n;
+  }
+
+  /// The solution of the admitted entry with the nearest k; a tie goes to the later entry.
+  [[gnu::always_inline]] std::size_t winner_in(const GridTable::Run& cell, PlaceOfK& place,
+                                               Verdicts& verdicts) const {
+    const std::uint16_t* solutions = &table_.entries()[cell.first];
+    __builtin_prefetch(solutions + cell.sizes.size() / 2);
+    place.move_to(cell.sizes);
+    const std::size_t nearest = solutions[place.nearest];
+    if (place.is_last_of_its_k && verdicts.admitted(nearest)) return nearest;
+    return further_winner(solutions, place, verdicts);
+  }
+
+  [[gnu::noinline]] static std::size_t further_winner(const std::uint16_t* solutions,
+                                                      const PlaceOfK& place, Verdicts& verdicts) {
+    const Span<std::uint32_t> ks = place.sizes;
+    const std::uint64_t k = place.k;
+    std::size_t above = place.above;
     for (std::size_t below = above; below > 0 || above < ks.size();) {
       if (above == ks.size() || (below > 0 && k - ks[below - 1] < ks[above] - k)) {
         if (verdicts.admitted(solutions[--below])) return solutions[below];

@@ -30,12 +30,12 @@ inline std::uint64_t tiles_over(std::uint64_t size, std::uint64_t tile) {
   return tile <= 1 || size == 0 ? size : (size - 1) / tile + 1;
 }
 
-inline std::uint64_t tile_count(const GemmKernel& kernel, GemmKey gemm) {
+[[gnu::always_inline]] inline std::uint64_t tile_count(const GemmKernel& kernel, GemmKey gemm) {
   return saturating_product(tiles_over(gemm.m(), kernel.tile_m),
                             tiles_over(gemm.n(), kernel.tile_n), gemm.batch());
 }
 
-inline std::uint64_t partial_tile_bytes(const GemmKernel& kernel) {
+[[gnu::always_inline]] inline std::uint64_t partial_tile_bytes(const GemmKernel& kernel) {
   return saturating_product(std::max(kernel.tile_m, 1U), std::max(kernel.tile_n, 1U),
                             kernel.workspace_per_element);
 }
@@ -66,8 +66,8 @@ inline std::uint64_t partial_tile_bytes(const GemmKernel& kernel) {
 }
 
 /// Empty if split-K's partial results would pass 128 MiB, which no workspace limit permits.
-inline std::optional<std::uint64_t> gemm_workspace(const GemmKernel& kernel,
-                                                   const AdmissionInput& input, bool& estimated) {
+[[gnu::always_inline]] inline std::optional<std::uint64_t> gemm_workspace(
+    const GemmKernel& kernel, const AdmissionInput& input, bool& estimated) {
   constexpr std::uint64_t max_partial_bytes = std::uint64_t{128} << 20U;
   const GemmKey gemm(input.key);
   if (kernel.workspace_count == WorkspaceCount::all_splits) {

@@ -34,27 +34,34 @@ class BoxTree {
     Span<double> lows, highs, centres;
   };
 
+  /// A set of bits. An item has one, by which a search can pass over it and all that are like it.
+  using Classes = std::uint64_t;
+
+  /// Which items a search still wants. Its `visit` may narrow both.
+  struct Wanted {
+    double bound;
+    Classes classes = ~Classes{0};
+  };
+
   BoxTree() = default;
 
-  explicit BoxTree(const Items& items) : width_(items.lows.size() / items.count) {
+  BoxTree(const Items& items, Span<Classes> classes) : width_(items.lows.size() / items.count) {
     std::vector<std::uint32_t> order(items.count);
     std::iota(order.begin(), order.end(), 0U);
     std::size_t capacity = 1;
     for (; capacity * fan < items.count; capacity *= fan) ++height_;
-    add_branch(items, order.data(), order.data() + order.size(), capacity);
+    add_branch(items, classes, order.data(), order.data() + order.size(), capacity);
   }
 
-  /// Calls `visit(item, distance)` on the items no further than `bound`, which it may lower, nearer
-  /// ones mostly first. `measure(extents)` gives the distances of a branch's boxes: never negative,
-  /// and never more than that of a box inside. Returns how many branches it measured.
+  /// Calls `visit(item, distance)` on the wanted items, nearer ones mostly first.
+  /// `measure(extents)` gives the distances of a branch's boxes: never negative, and never more
+  /// than that of a box inside. Returns how many branches it measured.
   template <class Measure, class Visit>
-  std::size_t search(const Measure& measure, const double& bound, const Visit& visit) const {
-    return children_.empty() ? 0 : search(0, height_, measure, bound, visit);
+  std::size_t search(const Measure& measure, const Wanted& wanted, const Visit& visit) const {
+    return children_.empty() ? 0 : search(0, height_, measure, wanted, visit);
   }
 
  private:
-  static constexpr std::uint32_t no_child = ~0U;
-
   /// Bits that are ordered as the distances are, with the lane in place of the last three.
   static std::uint64_t order_of(double distance, std::uint64_t lane) {
     std::uint64_t bits = 0;
@@ -64,26 +71,30 @@ class BoxTree {
 
   template <class Measure, class Visit>
   std::size_t search(std::size_t branch, std::size_t height, const Measure& measure,
-                     const double& bound, const Visit& visit) const {
+                     const Wanted& wanted, const Visit& visit) const {
     const Lanes lanes = measure(&extents_[branch * width_]);
     std::array<double, fan> distances;
     std::memcpy(distances.data(), lanes.data(), sizeof lanes);
-    const auto at = [&](std::size_t lane) { return order_of(distances[lane], lane); };
+    const std::array<Classes, fan>& classes = classes_[branch];
+    const auto at = [&](std::size_t lane) {
+      const bool is_unwanted = (classes[lane] & wanted.classes) == 0;
+      return order_of(distances[lane], lane) | -static_cast<std::uint64_t>(is_unwanted);
+    };
     std::array<std::uint64_t, fan> orders{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)};
     for (std::size_t measured = 1;;) {
       const auto least = [&](std::size_t i) {
         return std::min(std::min(orders[i], orders[i + 1]), std::min(orders[i + 2], orders[i + 3]));
       };
       const std::uint64_t next = std::min(least(0), least(4));
-      if (next > order_of(bound, fan - 1)) return measured;
+      if (next > order_of(wanted.bound, fan - 1)) return measured;
       const std::size_t lane = next % fan;
       orders[lane] = ~std::uint64_t{0};
       const std::uint32_t child = children_[branch][lane];
-      if (child == no_child || distances[lane] > bound) continue;
+      if ((classes[lane] & wanted.classes) == 0 || distances[lane] > wanted.bound) continue;
       if (height == 0) {
         visit(child, distances[lane]);
       } else {
-        measured += search(child, height - 1, measure, bound, visit);
+        measured += search(child, height - 1, measure, wanted, visit);
       }
     }
   }
@@ -109,10 +120,11 @@ class BoxTree {
     group(items, middle, end, capacity);
   }
 
-  std::uint32_t add_branch(const Items& items, std::uint32_t* begin, std::uint32_t* end,
-                           std::size_t capacity) {
+  std::uint32_t add_branch(const Items& items, Span<Classes> classes, std::uint32_t* begin,
+                           std::uint32_t* end, std::size_t capacity) {
     const std::size_t branch = children_.size();
-    children_.emplace_back().fill(no_child);
+    children_.emplace_back();
+    classes_.emplace_back();
     Extent empty;
     empty.low.fill(Pair{infinity, infinity});
     empty.high.fill(Pair{-infinity, -infinity});
@@ -130,8 +142,10 @@ class BoxTree {
         extents_[branch * width_ + i].low[lane / 2][lane % 2] = low;
         extents_[branch * width_ + i].high[lane / 2][lane % 2] = high;
       }
+      for (const std::uint32_t* item = begin; item != stop; ++item)
+        classes_[branch][lane] |= classes[*item];
       const std::uint32_t child =
-          capacity == 1 ? *begin : add_branch(items, begin, stop, capacity / fan);
+          capacity == 1 ? *begin : add_branch(items, classes, begin, stop, capacity / fan);
       children_[branch][lane] = child;
       begin = stop;
     }
@@ -142,6 +156,8 @@ class BoxTree {
   std::size_t height_ = 0;  // Of the root, above the branches whose children are items.
   std::vector<Extent> extents_;
   std::vector<std::array<std::uint32_t, fan>> children_;
+  std::vector<std::array<Classes, fan>>
+      classes_;  // Of all below each child. An empty lane has none.
 };
 
 }  // namespace detail

@@ -53,14 +53,10 @@ class Cache {
   [[nodiscard, gnu::always_inline]] static std::uint64_t hash(const Key& key,
                                                               std::uint32_t variant) {
     std::uint64_t sum = variant;
-    const std::uint64_t* words = key.data();
     const std::size_t size = key.size();
     KERNSEL_DETAIL_UNROLL
-    for (std::size_t i = 0; i < size; i += 2) {
-      const std::uint64_t second = i + 1 < size ? words[i + 1] : 0;
-      sum += fold(words[i] ^ (i + 1) * 0x9E3779B97F4A7C15U, second ^ 0xD6E8FEB86659FD93U);
-    }
-    return fold(sum, 0xE7037ED1A0B428DBU);
+    for (std::size_t i = 0; i < size; ++i) sum += word_of(key, i) * factors[i];
+    return fold(sum ^ 0xD6E8FEB86659FD93U, 0xE7037ED1A0B428DBU);
   }
 
   /// Copies the entry's values to `values`, which has room for `capacity` of them.
@@ -87,10 +83,9 @@ class Cache {
         entry_words<Value>(size, count) > longest_entry_) {
       return {};
     }
-    std::uint64_t difference = 0;
     KERNSEL_DETAIL_UNROLL
     for (std::size_t i = 0; i < size; ++i) {
-      difference |= (++entry)->load(std::memory_order_acquire) ^ key.data()[i];
+      if ((++entry)->load(std::memory_order_acquire) != word_of(key, i)) return {};
     }
     for (Value* value = values; value != values + count; ++value) {
       KERNSEL_DETAIL_UNROLL
@@ -99,7 +94,7 @@ class Cache {
         std::memcpy(reinterpret_cast<unsigned char*>(value) + i, &word, sizeof word);
       }
     }
-    if (difference != 0 || end_.load(std::memory_order_acquire) - position > ring_words_) return {};
+    if (end_.load(std::memory_order_acquire) - position > ring_words_) return {};
     return {true, static_cast<Flags>(header >> 16U), static_cast<std::uint32_t>(count)};
   }
 
@@ -108,7 +103,10 @@ class Cache {
               Flags flags = 0) {
     const std::size_t size = key.size();
     const std::size_t length = entry_words<Value>(size, values.size());
-    if (length > longest_entry_ || writing_.exchange(true, std::memory_order_acquire)) return;
+    if (length > longest_entry_ || writing_.load(std::memory_order_relaxed) ||
+        writing_.exchange(true, std::memory_order_acquire)) {
+      return;
+    }
     const std::uint64_t position = end_.load(std::memory_order_relaxed);
     // An entry never wraps: it runs on past the ring's end, where there is room for the longest.
     const auto offset = static_cast<std::uint32_t>(position & (ring_words_ - 1));
@@ -124,7 +122,7 @@ class Cache {
                      std::memory_order_release);
     KERNSEL_DETAIL_UNROLL
     for (std::size_t i = 0; i < size; ++i)
-      (++entry)->store(key.data()[i], std::memory_order_release);
+      (++entry)->store(word_of(key, i), std::memory_order_release);
     for (const Value& value : values) {
       KERNSEL_DETAIL_UNROLL
       for (std::size_t i = 0; i < sizeof(Value); i += sizeof(Word)) {
@@ -136,10 +134,14 @@ class Cache {
 
     // Newest first. It displaces the way with the same tag, or else the oldest.
     std::uint32_t moved = tag(hash) | offset;
-    for (auto& way : buckets_[hash & bucket_mask_].ways) {
+    const std::uint32_t own_tag = tag(hash);
+    const std::size_t offsets = ring_words_;
+    auto& ways = buckets_[hash & bucket_mask_].ways;
+    KERNSEL_DETAIL_UNROLL
+    for (auto& way : ways) {
       const std::uint32_t old = way.load(std::memory_order_relaxed);
       way.store(moved, std::memory_order_release);
-      if ((old ^ tag(hash)) < ring_words_) break;
+      if ((old ^ own_tag) < offsets) break;
       moved = old;
     }
     writing_.store(false, std::memory_order_release);
@@ -149,14 +151,33 @@ class Cache {
   using Word = std::atomic<std::uint64_t>;
 
   static constexpr std::size_t max_bytes = std::size_t{512} << 20U;
-  static constexpr std::size_t way_count = 4;
-  static constexpr std::size_t ring_words_per_bucket = 64;
+  static constexpr std::size_t way_count = 8;
+  static constexpr std::size_t ring_words_per_bucket = 128;
   static constexpr std::size_t chunk_words = 8192;
 
   /// A way is a tag in its high bits, and an offset into the ring in the rest.
   struct alignas(way_count * sizeof(std::uint32_t)) Bucket {
     std::atomic<std::uint32_t> ways[way_count];
   };
+
+  /// Odd, and of 31 bits so that each fits in a multiplication's instruction. Their low bytes
+  /// differ, since only those reach the sum from a field in the last byte of a word.
+  static constexpr auto factors = [] {
+    std::array<std::uint32_t, Schema::max_fields + limit_words> made{};
+    std::uint64_t state = 0;
+    for (std::size_t i = 0; i < made.size(); ++i) {
+      state = (state ^ state >> 29U ^ 1U) * 0x9E3779B97F4A7C15U;
+      made[i] = static_cast<std::uint32_t>(state >> 41U << 8U | ((74 * i + 37) & 0xFFU));
+    }
+    return made;
+  }();
+
+  template <class Key>
+  [[gnu::always_inline]] static std::uint64_t word_of(const Key& key, std::size_t position) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, reinterpret_cast<const char*>(key.data()) + 8 * position, sizeof word);
+    return word;
+  }
 
   template <class Value>
   static constexpr std::size_t entry_words(std::size_t key_words, std::size_t count) {
@@ -182,8 +203,9 @@ class Cache {
   std::size_t bucket_mask_;
   std::unique_ptr<Bucket[]> buckets_;
   std::unique_ptr<Word[]> ring_;
-  std::atomic<std::uint64_t> end_{0};
-  std::atomic<bool> writing_{false};
+  // Each has a cache line of its own, so that a writer takes no more from the readers than it must.
+  alignas(64) std::atomic<std::uint64_t> end_{0};
+  alignas(64) std::atomic<bool> writing_{false};
   std::uint64_t committed_ = 0;
 };
 

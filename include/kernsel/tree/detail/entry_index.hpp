@@ -18,12 +18,25 @@ class EntryIndex {
   EntryIndex() = default;
 
   /// There is an item for each entry.
-  EntryIndex(const Table& table, const BoxTree::Items& items) : boxes_(items) {
+  EntryIndex(const Table& table, const BoxTree::Items& items) {
     held_.reserve(table.size());
+    class_of_.resize(table.held.size());
+    for (std::size_t i = 0; i < class_of_.size(); ++i) {
+      const Predicate* condition = table.held[i]->applicability.problem;
+      const auto found = std::find(conditions_.begin(), conditions_.end(), condition);
+      const auto place = static_cast<std::uint8_t>(found - conditions_.begin());
+      if (place == max_classes) continue;
+      if (found == conditions_.end()) conditions_.push_back(condition);
+      class_of_[i] = place;
+    }
+    std::vector<BoxTree::Classes> classes;
+    classes.reserve(table.size());
     for (const Solution* solution : table.solutions) {
       const auto found = std::lower_bound(table.held.begin(), table.held.end(), solution);
       held_.push_back(static_cast<std::uint32_t>(found - table.held.begin()));
+      classes.push_back(BoxTree::Classes{1} << class_of_[held_.back()]);
     }
+    boxes_ = BoxTree(items, classes);
   }
 
   [[nodiscard]] const BoxTree& boxes() const { return boxes_; }
@@ -45,40 +58,48 @@ class EntryIndex {
   template <class Measure, class Choose, class EvidenceAt>
   bool offer(Verdicts& verdicts, const Measure& measure, const Choose& choose,
              const EvidenceAt& evidence) const {
+    BoxTree::Wanted wanted{furthest};
+    BoxTree::Classes tested = 1;
     // Each search passes all that the earlier ones offered, so a long walk sorts the rest instead.
     for (std::size_t measured = 0; measured <= held_.size() / BoxTree::fan + patience;) {
       if (!verdicts.any_open()) return false;
       Ties ties;
-      double bound = furthest;
+      double& bound = wanted.bound = furthest;
       const bool is_first = measured == 0;
-      measured += boxes_.search(measure, bound, [&](std::uint32_t entry, double distance) {
+      measured += boxes_.search(measure, wanted, [&](std::uint32_t entry, double distance) {
         if (distance < bound) {
           if (!is_available(entry, verdicts)) {
-            if (!verdicts.any_open()) bound = 0;
+            const std::uint8_t place = class_of_[held_[entry]];
+            const BoxTree::Classes its = BoxTree::Classes{1} << place;
+            if ((tested & its) == 0 && verdicts.rules_out(*conditions_[place]))
+              wanted.classes &= ~its;
+            tested |= its;
+            if (!verdicts.any_open()) wanted.classes = 0;
             return;
           }
           bound = distance;
           ties.resize(0);
         }
-        if (verdicts.any_open()) ties.push_back(entry);
+        ties.push_back(entry);
       });
       if (ties.empty()) return false;
       std::uint32_t entry = ties[0];
       if (ties.size() > 1) entry = is_first ? choose(ties, bound) : earliest(ties, verdicts);
       if (verdicts.offer(held_[entry], evidence(bound))) return true;
     }
-    return offer_rest(verdicts, measure, evidence);
+    return offer_rest(verdicts, wanted.classes, measure, evidence);
   }
 
  private:
   static constexpr std::size_t patience = 64;
+  static constexpr std::size_t max_classes = 64;
 
   template <class Measure, class EvidenceAt>
-  [[gnu::noinline]] bool offer_rest(Verdicts& verdicts, const Measure& measure,
-                                    const EvidenceAt& evidence) const {
+  [[gnu::noinline]] bool offer_rest(Verdicts& verdicts, BoxTree::Classes classes,
+                                    const Measure& measure, const EvidenceAt& evidence) const {
     SmallVector<Placed, 256> nearest(verdicts.size());
     std::fill(nearest.begin(), nearest.end(), Placed{BoxTree::infinity, 0});
-    boxes_.search(measure, furthest, [&](std::uint32_t entry, double distance) {
+    boxes_.search(measure, {furthest, classes}, [&](std::uint32_t entry, double distance) {
       nearest[held_[entry]] = std::min(nearest[held_[entry]], {distance, entry});
     });
     const auto is_beyond = [](const Placed& entry) { return entry.value > furthest; };
@@ -92,6 +113,10 @@ class EntryIndex {
 
   BoxTree boxes_;
   std::vector<std::uint32_t> held_;  // For each entry, the position of its solution.
+  // Solutions that share a condition are a class, which one refusal can rule out. Class 0 has those
+  // with no condition, and those for which there is no bit left.
+  std::vector<const Predicate*> conditions_{nullptr};
+  std::vector<std::uint8_t> class_of_;  // For each solution.
 };
 
 }  // namespace detail

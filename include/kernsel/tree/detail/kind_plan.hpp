@@ -19,6 +19,7 @@ class KindPlan {
       steps_.push_back({&node, query.cu_count, query.in_borrowed_row, node.type == "lazy"});
     };
     listing.enter = enter;
+    listing.names_rows = false;
     enter(root, "");
   }
 

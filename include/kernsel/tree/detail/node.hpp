@@ -201,13 +201,14 @@ class Listing {
   const Route route;
   const bool with_pools;
   const Hold hold;
-  Enter enter;  ///< If set, it takes the place of listing the child.
+  Enter enter;             ///< If set, it takes the place of listing the child.
+  bool names_rows = true;  ///< If not, `enter` gets no text, which is most of what a row costs.
 
   template <class RowText>
   void descend(const Node& child, const RowText& row) {
     if (query.error) return;
     if (enter) {
-      enter(child, row());
+      enter(child, names_rows ? row() : std::string());
     } else {
       child.list(*this);
     }

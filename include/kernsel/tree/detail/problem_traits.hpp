@@ -10,7 +10,8 @@ namespace detail {
 
 struct Tree;
 
-/// A problem type whose `Extensions::add_to(Tree&)` adds node kinds or a rule of its own.
+/// A problem type whose `Extensions::add_to(Tree&)` adds node kinds or an admission test of its
+/// own.
 template <class Problem, class = void>
 inline constexpr bool has_extensions = false;
 

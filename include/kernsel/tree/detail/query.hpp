@@ -45,6 +45,15 @@ class KnownConditions {
   [[gnu::always_inline]] bool holds(const void* condition, const Test& test) {
     const auto address = reinterpret_cast<std::uintptr_t>(condition);
     const std::size_t first = address * 0x9E3779B97F4A7C15U >> 58U;
+    const std::uintptr_t known = slots_[first].load(std::memory_order_relaxed);
+    return (known ^ address) <= 1 ? known != address : probe(address, first, test);
+  }
+
+ private:
+  static constexpr std::size_t probes = 4;
+
+  template <class Test>
+  [[gnu::noinline]] bool probe(std::uintptr_t address, std::size_t first, const Test& test) {
     for (std::size_t i = first; i < first + probes; ++i) {
       const std::uintptr_t known = slots_[i].load(std::memory_order_relaxed);
       if ((known ^ address) <= 1) return known != address;
@@ -55,9 +64,6 @@ class KnownConditions {
     }
     return test();
   }
-
- private:
-  static constexpr std::size_t probes = 4;
 
   std::array<std::atomic<std::uintptr_t>, 64 + probes> slots_{};  // The low bit is the outcome.
 };
@@ -85,7 +91,7 @@ class Query {
   SolutionFilter filter;
   std::uint32_t cu_count;  ///< The lender's, inside a borrowed row.
   bool in_borrowed_row = false;
-  ChipRule chip_rule = ChipRule::same_model;
+  ChipMatching chip_matching = ChipMatching::same_model;
   bool estimated = false;          ///< Every answer is, as in Evidence.
   const char* declined = nullptr;  ///< Why the library is not to be asked for this problem.
   std::optional<Error> error;      ///< A part could not be loaded.
@@ -98,13 +104,13 @@ class Query {
     return budget != 0 && (budget < cu_count || cu_count == 0) ? budget : cu_count;
   }
 
-  [[nodiscard]] bool is_for_device(const Solution& solution) const {
+  [[nodiscard, gnu::always_inline]] bool is_for_device(const Solution& solution) const {
     const DeviceCondition* condition = solution.applicability.device;
     if (condition == nullptr) return true;
     const auto test = [&] {
-      return in_borrowed_row && chip_rule == ChipRule::same_model
+      return in_borrowed_row && chip_matching == ChipMatching::same_model
                  ? matches_but_for_chip(*condition, device, cu_count)
-                 : match(*condition, device, cu_count, chip_rule) != DeviceMatch::none;
+                 : match(*condition, device, cu_count, chip_matching) != DeviceMatch::none;
     };
     return known == nullptr || in_borrowed_row ? test() : known->holds(condition, test);
   }
@@ -115,7 +121,8 @@ class Query {
     return applies.problem == nullptr || applies.problem->holds_for_kind(key);
   }
 
-  [[nodiscard]] bool holds(const Predicate& condition, const std::uint64_t* member) const {
+  [[nodiscard, gnu::always_inline]] bool holds(const Predicate& condition,
+                                               const std::uint64_t* member) const {
     const auto test = [&] { return condition.holds(member); };
     return known == nullptr || condition.reads_sizes() ? test() : known->holds(&condition, test);
   }
@@ -150,11 +157,11 @@ class Query {
   [[gnu::always_inline]] Refusal apply(const Solution& solution, const std::uint64_t* member,
                                        Findings& needs, std::string* reason) {
     const Predicate* condition = solution.applicability.problem;
+    const std::uint32_t* parameters = solution.applicability.parameters;
     if (condition != nullptr && !holds(*condition, member)) {
       if (reason != nullptr) explain(*condition, member, *reason);
       return Refusal::problem;
     }
-    const std::uint32_t* parameters = solution.applicability.parameters;
     if (parameters == nullptr) return Refusal::none;
     return check_({parameters, member, device, cu_count, limits.workspace, group.size()}, needs,
                   reason);

@@ -145,6 +145,13 @@ class Verdicts {
     return search_.offer(*held_[position], evidence);
   }
 
+  /// Whether the solutions with this condition may all be passed over. Never in an explanation,
+  /// which names each.
+  [[nodiscard]] bool rules_out(const Predicate& condition) const {
+    return search_.observer == nullptr && !search_.query.holds(condition, search_.key());
+  }
+
+  [[nodiscard]] bool was_offered(std::size_t position) const { return state(position) == offered; }
   [[nodiscard]] std::size_t size() const { return held_.size(); }
 
   /// False once every solution is refused or offered, so that walking on is pointless.

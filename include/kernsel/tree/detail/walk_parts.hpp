@@ -50,7 +50,7 @@ inline Result<std::vector<NodeInfo>> outline(const Tree& tree, const Device* dev
   options.borrow = tree.facts.borrows;
   const Device no_device;
   Query query(device != nullptr ? *device : no_device, options, tree.admission, nullptr, {});
-  query.chip_rule = chip_rule(tree.facts.borrows);
+  query.chip_matching = chip_matching(tree.facts.borrows);
   const auto ignore = [](Held) {};
   Listing listing(query, device != nullptr ? Listing::Route::device : Listing::Route::everywhere,
                   true, ignore);

@@ -55,12 +55,12 @@ class HardwareNode : public Node {
 
   void save(Saver& out, std::vector<Member>& fields) const override {
     const Device* device = out.device;
-    const ChipRule rule = chip_rule(out.borrows);
-    const std::uint32_t lender = device != nullptr && out.borrows ? lender_for(*device, rule) : 0;
+    const ChipMatching chips = chip_matching(out.borrows);
+    const std::uint32_t lender = device != nullptr && out.borrows ? lender_for(*device, chips) : 0;
     std::vector<Value> rows;
     for (const Row& row : rows_) {
-      if (device != nullptr && !row.serves(*device, device->cu_count, rule) &&
-          !row.lends(*device, lender, rule)) {
+      if (device != nullptr && !row.serves(*device, device->cu_count, chips) &&
+          !row.lends(*device, lender, chips)) {
         continue;
       }
       rows.push_back(out.arena.map(
@@ -74,13 +74,15 @@ class HardwareNode : public Node {
     DeviceCondition device;
     NodePtr node;
 
-    [[nodiscard]] bool serves(const Device& asking, std::uint32_t cu_count, ChipRule rule) const {
-      return match(device, asking, cu_count, rule) != DeviceMatch::none;
+    [[nodiscard]] bool serves(const Device& asking, std::uint32_t cu_count,
+                              ChipMatching chips) const {
+      return match(device, asking, cu_count, chips) != DeviceMatch::none;
     }
-    [[nodiscard]] bool lends(const Device& borrower, std::uint32_t cu_count, ChipRule rule) const {
+    [[nodiscard]] bool lends(const Device& borrower, std::uint32_t cu_count,
+                             ChipMatching chips) const {
       return cu_count != 0 && device.cu_count == cu_count &&
              device.architecture == borrower.architecture &&
-             (rule == ChipRule::same_model || serves(borrower, cu_count, rule));
+             (chips == ChipMatching::same_model || serves(borrower, cu_count, chips));
     }
     [[nodiscard]] std::string text(const Query& query) const {
       return device.text() + (query.in_borrowed_row ? " (borrowed)" : "");
@@ -88,7 +90,7 @@ class HardwareNode : public Node {
   };
 
   /// The CU count to borrow from: 0 if the device has a row of its own, or there is none to lend.
-  [[nodiscard]] std::uint32_t lender_for(const Device& device, ChipRule rule) const {
+  [[nodiscard]] std::uint32_t lender_for(const Device& device, ChipMatching chips) const {
     const auto remoteness = [own = device.cu_count](std::uint32_t other) {
       // A tie goes to the larger device, as does a device whose count is unknown.
       return std::pair(own == 0 ? 0 : std::max(own, other) - std::min(own, other), ~other);
@@ -96,8 +98,8 @@ class HardwareNode : public Node {
     std::uint32_t nearest = 0;
     for (const Row& row : rows_) {
       const std::uint32_t count = row.device.cu_count;
-      if (!row.lends(device, count, rule)) continue;
-      if (row.serves(device, device.cu_count, rule)) return 0;
+      if (!row.lends(device, count, chips)) continue;
+      if (row.serves(device, device.cu_count, chips)) return 0;
       if (nearest == 0 || remoteness(count) < remoteness(nearest)) nearest = count;
     }
     return nearest;
@@ -108,9 +110,9 @@ class HardwareNode : public Node {
   bool follow(Query& query, const Visit& visit) const {
     const Device& device = query.device;
     const std::uint32_t own = query.cu_count;
-    const ChipRule rule = query.chip_rule;
+    const ChipMatching chips = query.chip_matching;
     const bool borrows = query.options.borrow.value_or(false) && own == device.cu_count;
-    const std::uint32_t lender = borrows ? lender_for(device, rule) : 0;
+    const std::uint32_t lender = borrows ? lender_for(device, chips) : 0;
 
     const auto visit_borrowed = [&](const Row& row, std::uint32_t cu_count) {
       const bool was_borrowed = std::exchange(query.in_borrowed_row, true);
@@ -122,7 +124,7 @@ class HardwareNode : public Node {
     };
     const auto visit_lenders_of = [&](bool own_chip) {
       return std::any_of(rows_.begin(), rows_.end(), [&](const Row& row) {
-        return row.lends(device, lender, rule) && row.serves(device, lender, rule) == own_chip &&
+        return row.lends(device, lender, chips) && row.serves(device, lender, chips) == own_chip &&
                visit_borrowed(row, lender);
       });
     };
@@ -133,17 +135,17 @@ class HardwareNode : public Node {
     // A row for every device is no table of this device's own, so it waits for the borrowed ones.
     const bool borrows_first =
         lender != 0 && std::none_of(rows_.begin(), rows_.end(), [&](const Row& row) {
-          return !row.device.architecture.empty() && row.serves(device, own, rule);
+          return !row.device.architecture.empty() && row.serves(device, own, chips);
         });
     if (borrows_first && visit_lenders()) return true;
     bool has_fallbacks = false;
     for (const Row& row : rows_) {
-      const DeviceMatch matched = match(row.device, device, own, rule);
+      const DeviceMatch matched = match(row.device, device, own, chips);
       if (matched == DeviceMatch::exact && visit(row)) return true;
       has_fallbacks = has_fallbacks || matched == DeviceMatch::chip_fallback;
     }
     for (std::size_t i = 0; has_fallbacks && i < rows_.size(); ++i) {
-      if (match(rows_[i].device, device, own, rule) != DeviceMatch::chip_fallback) continue;
+      if (match(rows_[i].device, device, own, chips) != DeviceMatch::chip_fallback) continue;
       if (visit_borrowed(rows_[i], own)) return true;
     }
     return !borrows_first && visit_lenders();

@@ -47,10 +47,10 @@ class RangeNode : public Node {
       return places;
     };
     if (first_only_) {
-      double first = EntryIndex::furthest;
-      index_.boxes().search(measure, first, [&](std::uint32_t, double place) { first = place; });
-      return first < EntryIndex::furthest &&
-             search.offer(*table_.solutions[static_cast<std::size_t>(first)], evidence);
+      BoxTree::Wanted first{EntryIndex::furthest};
+      index_.boxes().search(measure, first, [&](std::uint32_t, double at) { first.bound = at; });
+      return first.bound < EntryIndex::furthest &&
+             search.offer(*table_.solutions[static_cast<std::size_t>(first.bound)], evidence);
     }
     Verdicts verdicts(search, table_.held);
     return index_.offer(
