@@ -34,7 +34,8 @@ TEST(ApiMembers, AddedForAmdsLibraries) {
       .then<std::uint32_t>(&GemmKernel::estimated)
       .then<std::uint32_t>(&GemmKernel::automatic_split_k)
       .then<std::uint32_t>(&GemmKernel::amax_bytes)
-      .then<std::uint32_t>(&GemmKernel::work_group_mapping);
+      .then<std::uint32_t>(&GemmKernel::work_group_mapping)
+      .then<std::uint32_t>(&GemmKernel::automatic_split_flags);
 }
 
 TEST(Api, AmdsLibraries) {

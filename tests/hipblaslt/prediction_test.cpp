@@ -90,4 +90,19 @@ TEST(Workspace, OfAnAutomaticSplitIsThatOfHipblaslt) {
             "3:0?");
 }
 
+TEST(Workspace, AnAutomaticSplitInOneKernelIsGivenUpWhenFlagsRunOut) {
+  const auto answer_with = [](int accumulation, int flags) {
+    Json record = tiled(3, {128, 128, 64, 2, 0});
+    record["sizeMapping"].update({{"streamK", 0},
+                                  {"globalSplitU", -1},
+                                  {"globalAccumulation", accumulation},
+                                  {"synchronizerSizePerWG", flags}});
+    return answer(selector_on(opened(dat({record}, single(3))), false, "mi300x"),
+                  gemm(640, 1280, 4096));
+  };
+  EXPECT_EQ(answer_with(3, 8192), "3:19660800");
+  EXPECT_EQ(answer_with(3, 8193), "3:0");
+  EXPECT_EQ(answer_with(2, 8193), "3:19660800");
+}
+
 }  // namespace kernsel::test

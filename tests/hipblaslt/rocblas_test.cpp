@@ -113,6 +113,19 @@ TEST(Rocblas, TurnsACallIntoAQuery) {
       best([](GemmProblem& p) { p.trans_a = p.conjugate_a = true, p.a_type = DataType::c32; }), 3);
 }
 
+TEST(Rocblas, KeepsSomeSolutionsForABetaOfOne) {
+  const auto selector = selector_on(
+      opened(dat({rocblas_solution(0, {test_of("BetaValue", "1")}), rocblas_solution(1)},
+                 euclidean({{8, 8, 8, 0}, {8, 8, 64, 1}}))));
+  for (const Scalar beta : {Scalar::zero, Scalar::one, Scalar::other}) {
+    Request<GemmProblem> request = gemm(8, 8, 8);
+    request.problem.beta = beta;
+    const Selection best = must(selector.find_best_solution(request));
+    EXPECT_EQ(best.solution->index, beta == Scalar::one ? 0 : 1);
+    EXPECT_FALSE(best.estimated);
+  }
+}
+
 TEST(Rocblas, SaysWhenItWouldNotUseItsLibrary) {
   const auto library = opened(dat({rocblas_solution(0)}, single(0)));
   Request<GemmProblem> request = gemm(64, 1, 8);

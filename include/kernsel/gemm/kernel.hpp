@@ -69,6 +69,8 @@ struct GemmKernel {
   std::uint32_t automatic_split_k = 0;   ///< The split is chosen for each problem, as in ROCm 7.
   std::uint32_t amax_bytes = 0;          ///< Of workspace, for each tile.
   std::uint32_t work_group_mapping = 0;  ///< Only tells apart kernels of one shape.
+  /// For each tile of an automatic split, which is given up where they would pass 409,600.
+  std::uint32_t automatic_split_flags = 0;
 };
 
 namespace detail {
@@ -110,7 +112,8 @@ inline constexpr std::array<std::string_view, sizeof(GemmKernel) / 4> gemm_kerne
     "estimated",
     "automatic_split_k",
     "amax_bytes",
-    "work_group_mapping"};
+    "work_group_mapping",
+    "automatic_split_flags"};
 static_assert(!gemm_kernel_names.back().empty());
 
 inline GemmKernel gemm_kernel_in(const std::uint32_t* parameters) {

@@ -112,7 +112,7 @@ inline Refusal check_gemm_kernel(const AdmissionInput& input, Findings& needs,
   if (kernel.flags_per_tile != 0 &&
       (input.group_size > 16 ||
        !tile_count_fits(gemm, kernel.flag_tile_m, kernel.flag_tile_n, kernel.flags_per_tile,
-                        kernel.flags_per_batch != 0 ? gemm.batch() : 1, 409600))) {
+                        kernel.flags_per_batch != 0 ? gemm.batch() : 1, synchronizer_flags))) {
     return refuse(Refusal::launch_limits, reason, "would run out of split-K synchronizer flags");
   }
   if (kernel.work_group_size != 0) {

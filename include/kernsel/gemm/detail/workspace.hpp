@@ -11,6 +11,9 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
+/// What hipBLASLt keeps for the kernels that add up their own splits.
+inline constexpr std::uint32_t synchronizer_flags = 409600;
+
 /// Stays at the largest value where a plain product would wrap round to a small one.
 template <class... Factors>
 std::uint64_t saturating_product(std::uint64_t product, Factors... factors) {
@@ -45,7 +48,9 @@ inline std::uint64_t tiles_over(std::uint64_t size, std::uint64_t tile) {
   const GemmKernel kernel = gemm_kernel_in(input.parameters);
   const GemmKey gemm(input.key);
   const std::uint64_t steps = gemm.k() / std::max(kernel.tile_k, 1U);
-  return std::max<std::uint64_t>(std::min(input.cu_count / tile_count(kernel, gemm), steps / 3), 1);
+  const std::uint64_t tiles = tile_count(kernel, gemm);
+  if (saturating_product(tiles, kernel.automatic_split_flags) > synchronizer_flags) return 1;
+  return std::max<std::uint64_t>(std::min(input.cu_count / tiles, steps / 3), 1);
 }
 
 /// With too little on offer, the kernel runs one work-group for each tile, which needs none.

@@ -93,6 +93,9 @@ class KernelReader {
     const auto split = in_.number<std::int32_t>(sizes, "globalSplitU", 1);
     kernel.split_k = static_cast<std::uint32_t>(std::max(split, 1));
     kernel.automatic_split_k = split == -1 ? 1 : 0;
+    constexpr std::uint32_t in_one_kernel = 3;
+    if (split == -1 && count("globalAccumulation") == in_one_kernel)
+      kernel.automatic_split_flags = count("synchronizerSizePerWG");
     kernel.tile_k = count("depthU");
     kernel.workspace_per_element = count("workspaceSizePerElemC");
     kernel.workspace_per_bias_element = count("workspaceSizePerElemBias");

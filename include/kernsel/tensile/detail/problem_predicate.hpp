@@ -208,10 +208,8 @@ class ConditionWriter {
   static void scalar(Self& self, Name field, Value predicate) {
     constexpr std::array<Name, 3> classes{"Any", "1", "-1"};
     const std::size_t wanted = self.in_.choice(predicate["value"], "value", classes);
-    // rocBLAS never tells Tensile the class of beta.
-    const bool is_untold = self.dialect_.is_rocblas() && field == "beta";
-    self.dialect_.unverified |= !is_untold;
-    if (wanted != 0) wanted == 1 && !is_untold ? self.test(field, "one") : self.never();
+    self.dialect_.unverified |= !self.dialect_.is_rocblas() || field != "beta" || wanted != 1;
+    if (wanted != 0) wanted == 1 ? self.test(field, "one") : self.never();
   }
   static void mx_scale(Self& self, Name block, Value predicate) {
     Arena& arena = self.arena_;
