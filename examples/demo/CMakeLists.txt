@@ -1,5 +1,5 @@
-kernsel_require(tune learn)
-kernsel_add_program(kernsel_demo SOURCES main.cpp engines.cpp LINKS kernsel::tune kernsel::learn)
+kernsel_require(autotune)
+kernsel_add_program(kernsel_demo SOURCES main.cpp engines.cpp LINKS kernsel::autotune)
 
 # The demo runs where it is built, and unoptimised kernels would not be worth tuning.
 include(CheckCXXCompilerFlag)

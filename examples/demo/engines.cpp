@@ -24,46 +24,80 @@ void run_tiled(const Operands& o, kernsel::HostStream stream, std::size_t depth,
   });
 }
 
-Engine tiled_engine() {
-  return kernsel::engine<Matmul, Args>("tiled")
-      .knob("rows", kernsel::constants<4, 1, 2, 6>)
-      .knob("vectors", kernsel::constants<2, 1, 4, 8>)
-      .compile_if([](int rows, int vectors) { return rows * vectors <= 12; })
-      .knob("depth", {256U, 16U, 64U})
-      .knob("threaded", {true, false})
-      .applies_if([](const Matmul& p, auto...) { return fills_vectors(p); })
-      .launch([](const Matmul& p, const Args& args, kernsel::HostStream stream, auto rows,
-                 auto vectors, unsigned depth, bool threaded) {
-        run_tiled<rows, vectors>(operands(p, args), stream, depth, threaded);
-      });
+struct Tile {
+  int rows;
+  int vectors;
+  std::size_t depth;
+  bool threaded;
+};
+
+constexpr auto tile_rows = kernsel::constants<4, 1, 2, 6>;
+constexpr auto tile_vectors = kernsel::constants<2, 1, 4, 8>;
+constexpr int max_sums = 12;
+
+kernsel::Status launch_tiled(const Matmul& p, const Args& args, kernsel::HostStream stream,
+                             const Tile& tile) {
+  return kernsel::with_constant(tile_rows, tile.rows, [&](auto rows) {
+    return kernsel::with_constant(tile_vectors, tile.vectors, [&](auto vectors) {
+      constexpr int height = decltype(rows)::value;
+      constexpr int width = decltype(vectors)::value;
+      if constexpr (height * width <= max_sums)
+        run_tiled<height, width>(operands(p, args), stream, tile.depth, tile.threaded);
+    });
+  });
 }
 
+Engine tiled_engine() {
+  return kernsel::engine<Matmul, Args>("tiled")
+      .knob("rows", &Tile::rows, tile_rows)
+      .knob("vectors", &Tile::vectors, tile_vectors)
+      .knob("depth", &Tile::depth, {256, 16, 64})
+      .knob("threaded", &Tile::threaded, {true, false})
+      .require("the sums fit in registers",
+               [](const Tile& tile) { return tile.rows * tile.vectors <= max_sums; })
+      .applies_if("n fills whole vectors",
+                  [](const Matmul& p, const Tile&) { return fills_vectors(p); })
+      .launch(launch_tiled);
+}
+
+struct Split {
+  int rows;
+  std::size_t parts;
+};
+
+constexpr auto split_rows = kernsel::constants<1, 3>;
+
 /// For few rows and a long k: each part of k is summed into the workspace by one thread.
+template <std::size_t Rows>
+void run_split(const Operands& o, kernsel::HostStream stream, float* sums, std::size_t parts) {
+  const std::size_t count = o.m * o.n;
+  stream.parallel_for(parts, [&](std::size_t part) {
+    Operands mine = o;
+    mine.c = sums + part * count;
+    multiply_panel<Rows, 4>(mine, 0, o.m, o.k * part / parts, o.k * (part + 1) / parts, 32);
+  });
+  std::copy_n(sums, count, o.c);
+  for (std::size_t part = 1; part < parts; ++part) {
+    for (std::size_t i = 0; i < count; ++i) o.c[i] += sums[part * count + i];
+  }
+}
+
 Engine split_k_engine() {
   return kernsel::engine<Matmul, Args>("split_k")
-      .knob("rows", kernsel::constants<1, 3>)
-      .knob("parts", {2U, 4U, 8U})
-      .applies_if([](const Matmul& p, int, unsigned parts) {
-        return fills_vectors(p) && p.k >= std::size_t{32} * parts;
-      })
-      .needs([](const Matmul& p, int, unsigned parts) {
-        kernsel::Needs needs;
-        needs.workspace = parts * p.m * p.n * sizeof(float);
-        return needs;
+      .knob("rows", &Split::rows, split_rows)
+      .knob("parts", &Split::parts, {2, 4, 8})
+      .applies_if("n fills whole vectors, and each part has 32 of k",
+                  [](const Matmul& p, const Split& split) {
+                    return fills_vectors(p) && p.k >= 32 * split.parts;
+                  })
+      .needs([](const Matmul& p, const Split& split) {
+        return kernsel::Needs{split.parts * p.m * p.n * sizeof(float)};
       })
       .launch([](const Matmul& p, const Args& args, kernsel::HostStream stream,
-                 kernsel::Workspace workspace, auto rows, unsigned parts) {
-        const std::size_t count = p.m * p.n;
-        auto* const sums = workspace.as<float>();
-        stream.parallel_for(parts, [&](std::size_t part) {
-          const Operands mine = operands(p, {args.a, args.b, sums + part * count});
-          multiply_panel<decltype(rows)::value, 4>(mine, 0, p.m, p.k * part / parts,
-                                                   p.k * (part + 1) / parts, 32);
+                 kernsel::Workspace workspace, const Split& split) {
+        return kernsel::with_constant(split_rows, split.rows, [&](auto rows) {
+          run_split<rows>(operands(p, args), stream, workspace.as<float>(), split.parts);
         });
-        std::copy_n(sums, count, args.c);
-        for (std::size_t part = 1; part < parts; ++part) {
-          for (std::size_t i = 0; i < count; ++i) args.c[i] += sums[part * count + i];
-        }
       });
 }
 
@@ -74,9 +108,7 @@ Engine plain_engine() {
       });
 }
 
-}  // namespace
-
-std::vector<Engine> engines() { return {tiled_engine(), split_k_engine(), plain_engine()}; }
+/// Quick, because it forgets the end of k.
 
 Engine hasty_engine() {
   return kernsel::engine<Matmul, Args>("hasty")
@@ -84,6 +116,12 @@ Engine hasty_engine() {
       .launch([](const Matmul& p, const Args& args, kernsel::HostStream) {
         multiply_panel<4, 2>(operands(p, args), 0, p.m, 0, p.k - p.k / 4, 64);
       });
+}
+
+}  // namespace
+
+std::vector<Engine> engines() {
+  return {tiled_engine(), split_k_engine(), hasty_engine(), plain_engine()};
 }
 
 }  // namespace demo

@@ -27,10 +27,7 @@ struct Args {
 
 using Engine = kernsel::Engine<Matmul, Args>;
 
-/// The last is the plainest, so the tuner checks the others against it.
+/// One of them is wrong. The last is the plainest, so the tuner checks the others against it.
 std::vector<Engine> engines();
-
-/// Quick, because it forgets the end of k.
-Engine hasty_engine();
 
 }  // namespace demo

@@ -37,7 +37,8 @@ kernsel::Status run() {
   KERNSEL_TRY(row_sums(problem, args, stream));
   KERNSEL_TRY(check_and_clear(*runtime, sums));
 
-  KERNSEL_TRY(row_sums.use(kernsel::load_library<RowSums>(row_sums_library())));
+  const auto library = kernsel::load_library<RowSums>(row_sums_library());
+  KERNSEL_TRY(row_sums.use(library, kernsel::Strictness::strict));
   KERNSEL_TRY(row_sums(problem, args, stream));
   fmt::print("{}", row_sums.explain(problem));
   return check_and_clear(*runtime, sums);

@@ -26,15 +26,26 @@ void launch_plainly(const RowSums& p, const Args& args, hipStream_t stream) {
   sum_rows<256><<<p.rows, 256, 0, stream>>>(p, args);
 }
 
+struct Knobs {
+  int width;
+  int height;
+};
+
+constexpr auto widths = kernsel::constants<256, 4, 16, 64, 1024>;
+
+kernsel::Status launch(const RowSums& p, const Args& args, hipStream_t stream, const Knobs& knobs) {
+  const int blocks = (p.rows + knobs.height - 1) / knobs.height;
+  return kernsel::with_constant(widths, knobs.width, [&](auto width) {
+    sum_rows<width><<<blocks, dim3(width, knobs.height), 0, stream>>>(p, args);
+    return kernsel::hip_status(hipGetLastError(), "sum_rows");
+  });
+}
+
 kernsel::Engine<RowSums, Args> row_sums_engine() {
   return kernsel::engine<RowSums, Args>("sum_rows")
-      .knob("width", kernsel::constants<256, 4, 16, 64, 1024>)
-      .knob("height", {1, 4, 16, 64})
-      .require("a block has 64 to 1024 threads",
-               [](int width, int height) { return width * height >= 64 && width * height <= 1024; })
-      .launch([](const RowSums& p, const Args& args, hipStream_t stream, auto width, int height) {
-        const int blocks = (p.rows + height - 1) / height;
-        sum_rows<width><<<blocks, dim3(width, height), 0, stream>>>(p, args);
-        return kernsel::hip_status(hipGetLastError(), "sum_rows");
-      });
+      .knob("width", &Knobs::width, widths)
+      .knob("height", &Knobs::height, {1, 4, 16, 64})
+      .require("a block has at most 1024 threads",
+               [](const Knobs& knobs) { return knobs.width * knobs.height <= 1024; })
+      .launch(launch);
 }

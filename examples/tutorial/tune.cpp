@@ -1,12 +1,14 @@
-// Times every solution on a grid of sizes, and keeps the times in row_sums.db.
+// Tunes for five seconds, keeps the times in row_sums.db, and writes the library row_sums.kernsel.
 #include <cstdio>
 
+#include <kernsel/plan/autotune.hpp>
 #include <kernsel/runtime/hip.hpp>
-#include <kernsel/tune/tuner.hpp>
 
 #include "row_sums.hpp"
 
 namespace {
+
+using namespace std::chrono_literals;
 
 Args make_args(const RowSums& p, kernsel::Scratch& scratch) {
   const auto rows = static_cast<std::size_t>(p.rows);
@@ -17,21 +19,17 @@ Args make_args(const RowSums& p, kernsel::Scratch& scratch) {
 }
 
 kernsel::Status tune() {
-  std::vector<RowSums> problems;
-  for (int rows = 1; rows <= 1 << 20; rows *= 4) {
-    for (int columns = 4; columns <= std::min(1 << 16, (1 << 24) / rows); columns *= 2) {
-      problems.push_back({rows, columns});
-    }
-  }
   KERNSEL_ASSIGN(const auto runtime, kernsel::hip_runtime());
-  const std::vector engines{row_sums_engine()};
+  kernsel::Dispatcher row_sums(runtime, {row_sums_engine()});
 
-  kernsel::TuneOptions options;
-  options.timing = kernsel::Timing::survey;
+  std::vector<RowSums> problems;
+  for (const RowSums& p : kernsel::problems_between(RowSums{1, 4}, RowSums{1 << 20, 1 << 16})) {
+    if (p.rows <= (1 << 24) / p.columns) problems.push_back(p);
+  }
   KERNSEL_ASSIGN(auto store, kernsel::ResultsStore::open("row_sums.db"));
-  KERNSEL_ASSIGN(auto tuner, kernsel::make_tuner(runtime, engines, make_args, options));
-  KERNSEL_ASSIGN(const auto report, tuner.tune(problems, store));
-  return report.status();
+  KERNSEL_ASSIGN(const auto report, kernsel::autotune(row_sums, problems, make_args, store, 5s));
+  fmt::print("{}", report.text());
+  return kernsel::save_library(report.library, "row_sums.kernsel");
 }
 
 }  // namespace
