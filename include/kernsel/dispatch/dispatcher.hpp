@@ -361,6 +361,9 @@ using AnyDispatcher = Dispatcher<AnyProblem, AnyArgs>;
 template <class Where, class Problem, class Args>
 Dispatcher(Where, std::initializer_list<Engine<Problem, Args>>, DispatchOptions = {})
     -> Dispatcher<Problem, Args>;
+template <class Where, class Problem, class Args>
+Dispatcher(Where, std::vector<Engine<Problem, Args>>, DispatchOptions = {})
+    -> Dispatcher<Problem, Args>;
 
 KERNSEL_DETAIL_END_NAMESPACE
 

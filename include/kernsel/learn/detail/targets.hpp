@@ -24,7 +24,11 @@ class Targets {
     for (const std::uint32_t solution : solutions) {
       by_region.push_back(presence[solution].is_by_region());
       const double gaps = std::max(static_cast<double>(rows_) - presence[solution].present, 1.0);
-      untried_weights_.push_back(static_cast<float>(std::min(untried_weight / gaps, 0.05)));
+      // A tree would dig a hole wherever a proven solution happens to be untried.
+      const double unproven =
+          std::pow(std::min(1.0, 3 / std::max(presence[solution].present, 1.0)), 3);
+      untried_weights_.push_back(
+          static_cast<float>(unproven * std::min(untried_weight / gaps, 0.05)));
     }
     cells_.reserve(rows_ * outputs_);
     for (const ProblemTimes& timed : times.rows) {
@@ -45,8 +49,8 @@ class Targets {
 
   /// Writes the gradient of each cell of a row. A known cell weighs more the closer it is, or is
   /// predicted to be, to winning. An absent one barely counts where the solution was measured
-  /// nearby, and elsewhere keeps it from the top. The untried ones together
-  /// count about as much as two that are known, so a solution that was seldom tried cannot lead.
+  /// nearby, and elsewhere keeps it from the top. The untried cells of a solution that was seldom
+  /// tried together count as two that are known, so that it cannot lead.
   void gradients(std::size_t row, const float* predicted, Gradient* result) const {
     constexpr float least_weight = 0.05F;
     constexpr float absent_weight = 0.01F;

@@ -72,6 +72,7 @@ class Campaign {
   /// Each round grows the timings by so much.
   static constexpr double growth = 0.3;
   static constexpr double audit_share = 0.1;
+  static constexpr double check_share = 0.04;  ///< Of the time, for each round of thorough checks.
   static constexpr std::size_t max_audited_each = 12;
   /// More would teach a model of this size little, and would take it long.
   static constexpr std::uint64_t max_timings_in_time = 200'000;
@@ -118,7 +119,7 @@ class Campaign {
     return measured_ == 0 ? 1e-3 : measuring_.count() / static_cast<double>(measured_) + 1e-9;
   }
 
-  /// When exploring must end, for the last training, distilling and audit to fit.
+  /// When exploring must end, for the checks and the last training, distilling and audit to fit.
   [[nodiscard]] Seconds exploring_deadline(std::size_t timings) const {
     if (only_explores_) return budget_.time;
     const double passes =
@@ -126,7 +127,7 @@ class Campaign {
     const double made_up = static_cast<double>(learning::made_up_count(timings));
     const double steps =
         passes * static_cast<double>(learning::final_steps(timings)) + made_up * (3 + passes / 2);
-    const Seconds reserved = Seconds(step_seconds_ * steps) +
+    const Seconds reserved = Seconds(step_seconds_ * steps) + budget_.time * (3 * check_share) +
                              Seconds(static_cast<double>(audit_timings()) * seconds_per_timing());
     return budget_.time - std::min(reserved, budget_.time * 0.6);
   }
@@ -300,7 +301,7 @@ class Campaign {
       return known_.best_us(a.problem) < known_.best_us(b.problem);
     });
     KERNSEL_ASSIGN(const auto findings,
-                   measurer_.measure(visits, measurer_.elapsed() + budget_.time / 25));
+                   measurer_.measure(visits, measurer_.elapsed() + budget_.time * check_share));
     known_.add(findings);
     return {};
   }

@@ -84,13 +84,16 @@ class ProblemMeasurer {
 
   /// After `check`, by the options' rule. What the timed launches left is checked too.
   Status time(TunedCandidate& candidate, double best_us) {
-    // The planner only needs to know roughly how slow a slow solution is.
+    // The planner needs to know only roughly how slow a slow solution is, and its model evens out
+    // noise.
+    const std::uint32_t samples = is_planned_ ? 2 : RaceRules::screening_samples;
     const double hopeless_us = is_planned_
                                    ? std::max(3 * best_us, 3 * RaceRules::screening_sample_us)
                                    : RaceRules::hopeless * best_us;
     Sampler& sampler = checker_.sampler();
     sampler.prepare_inspection();
-    KERNSEL_TRY(options_.timing == Timing::race ? screen(sampler, candidate, best_us, hopeless_us)
+    KERNSEL_TRY(options_.timing == Timing::race
+                    ? screen(sampler, candidate, best_us, hopeless_us, samples)
                 : options_.timing == Timing::survey ? survey(sampler, candidate, best_us)
                                                     : time_singly(sampler, candidate));
     if (sampler.can_inspect() && candidate.has_time()) KERNSEL_TRY(checker_.inspect(candidate));

@@ -54,14 +54,14 @@ inline double estimate_us(const TunedCandidate& candidate) {
 
 /// The first part of a race. `best_us` is infinite while nothing is timed.
 inline Status screen(Sampler& sampler, TunedCandidate& candidate, double best_us,
-                     double hopeless_us) {
+                     double hopeless_us, std::uint32_t samples) {
   if (std::isfinite(candidate.at_least_us) && candidate.at_least_us > hopeless_us) {
     candidate.samples = {candidate.at_least_us > 0.9 * candidate.first_us ? candidate.first_us
                                                                           : candidate.at_least_us};
     sampler.conclude(candidate, Outcome::dropped, StopReason::too_slow);
     return {};
   }
-  for (std::uint32_t taken = 0; taken < RaceRules::screening_samples; ++taken) {
+  for (std::uint32_t taken = 0; taken < samples; ++taken) {
     const auto launches = sampler.launches(estimate_us(candidate), RaceRules::screening_sample_us);
     KERNSEL_ASSIGN(const bool ran, sampler.take(candidate, launches));
     if (!ran) return {};
