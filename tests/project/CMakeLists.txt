@@ -21,6 +21,17 @@ add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/main.cpp consumer/
 target_link_libraries(consumer_sources PRIVATE kernsel::kernsel)
 kernsel_embed_library(consumer_sources shipped_library ../samples/library_v1.kernsel)
 
+add_library(header_only_object OBJECT header_only.cpp)
+target_link_libraries(header_only_object PUBLIC kernsel::autotune kernsel::formats)
+target_compile_options(header_only_object PRIVATE ${KERNSEL_WARNINGS})
+add_executable(header_only $<TARGET_OBJECTS:header_only_object>)
+# The targets would bring the compiled bodies, which other programs here use.
+target_link_libraries(header_only PRIVATE $<TARGET_OBJECTS:header_only_object> fmt::fmt SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
+add_test(NAME HeaderOnly.LinksAndTunes COMMAND header_only)
+add_test(NAME Engines.WrongSignatures
+         COMMAND Python3::Interpreter "${here}/wrong_signatures.py" g++ "-I${PROJECT_SOURCE_DIR}/include")
+set_tests_properties(HeaderOnly.LinksAndTunes Engines.WrongSignatures PROPERTIES LABELS project)
+
 foreach(rule layers docs links api)
   add_test(NAME Sources.${rule} COMMAND Python3::Interpreter -B "${here}/check_sources.py" ${rule})
   set_tests_properties(Sources.${rule} PROPERTIES LABELS project)
