@@ -85,7 +85,7 @@ endfunction()
 
 include("${CMAKE_CURRENT_LIST_DIR}/compiled.cmake")
 # Each after those that it builds on.
-foreach(kernsel_component_file base plugin gpu hip rtc cuda vendor results tune mpi learn autotune formats tensile)
+foreach(kernsel_component_file base plugin gpu hip rtc cuda vendor results tune mpi learn autotune formats tensile generate)
   include("${CMAKE_CURRENT_LIST_DIR}/components/${kernsel_component_file}.cmake")
 endforeach()
 include("${CMAKE_CURRENT_LIST_DIR}/embed.cmake")

@@ -1,9 +1,9 @@
-kernsel_require(formats tune learn)
+kernsel_require(formats tune learn generate)
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 kernsel_add_program(kernsel_tool SOURCES ${sources}
-                    LINKS kernsel::formats kernsel::tune kernsel::learn CLI11::CLI11)
+                    LINKS kernsel::formats kernsel::tune kernsel::learn kernsel::generate CLI11::CLI11)
 target_include_directories(kernsel_tool PRIVATE .)
 set_target_properties(kernsel_tool PROPERTIES
   OUTPUT_NAME kernsel RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -8,6 +8,7 @@ Command select_command();
 Command explain_command();
 Command inspect_command();
 Command pack_command();
+Command generate_command();
 Command evaluate_command();
 Command learn_command();
 Command policies_command();
@@ -22,7 +23,7 @@ inline std::vector<Command> all_commands() {
   return {select_command(),   explain_command(), inspect_command(), pack_command(),
           problems_command(), report_command(),  diff_command(),    export_command(),
           replay_command(),   results_command(), learn_command(),   evaluate_command(),
-          policies_command()};
+          policies_command(), generate_command()};
 }
 
 }  // namespace kernsel::tool

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <kernsel/formats/detail/benchmark_names.hpp>
+#include <kernsel/formats/detail/file_name_fields.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
@@ -174,23 +175,13 @@ class TimingJson {
   static Status add_vllm(const Json& file, TimingCells& cells) {
     cells.holds_winners = true;
     cells.default_solution = "fused_moe";
-    std::string_view stem = cells.files.back();
-    stem.remove_prefix(stem.find_last_of('/') + 1);
-    stem = stem.substr(0, stem.rfind(".json"));
+    const auto named = fields_in_file_name(cells.files.back());
     bool has_tokens = false;
     for (const auto& entry : file.items()) {
       if (!parse_integer(entry.key()) || !entry.value().is_object()) continue;
       has_tokens = true;
       cells.set("tokens", ColumnUse::size, entry.key());
-      for (std::string_view rest = stem; contains(rest, "=");) {
-        const std::size_t equals = rest.find('=');
-        const std::size_t next = rest.find('=', equals + 1);
-        const std::size_t end = next == rest.npos ? rest.size() : rest.rfind(',', next);
-        if (end < equals || end == rest.npos) break;
-        cells.set(rest.substr(0, equals), ColumnUse::if_varying,
-                  rest.substr(equals + 1, end - equals - 1));
-        rest.remove_prefix(std::min(end + 1, rest.size()));
-      }
+      for (const auto& [name, value] : named) cells.set(name, ColumnUse::if_varying, value);
       for (const auto& knob : entry.value().items())
         cells.set(knob.key(), ColumnUse::knob, text_of(knob.value()));
       KERNSEL_TRY(cells.end_row(Outcome::timed, 0, 0));

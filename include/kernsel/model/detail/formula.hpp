@@ -16,6 +16,25 @@ class Formula {
   static constexpr std::size_t max_length = 1024;
   static constexpr std::size_t max_depth = 32;
 
+  enum class Op : std::uint8_t {
+    number,
+    field,
+    add,
+    subtract,
+    multiply,
+    divide,
+    remainder,
+    ceil,
+    floor,
+    min,
+    max
+  };
+  struct Step {
+    Op op;
+    double number = 0;
+    Slot slot = {};
+  };
+
   static Result<Formula> parse(std::string_view text, const ProblemType& type) {
     if (text.size() > max_length) {
       return fail(ErrorCode::invalid_value, "a formula has {} characters, and may have {}",
@@ -29,6 +48,9 @@ class Formula {
     formula.steps_ = std::move(parser.steps);
     return formula;
   }
+
+  /// In postfix order.
+  [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
 
   [[nodiscard]] double evaluate(const std::uint64_t* key) const {
     // Each level of nesting leaves at most an argument, a sum and a product waiting.
@@ -51,25 +73,6 @@ class Formula {
   }
 
  private:
-  enum class Op : std::uint8_t {
-    number,
-    field,
-    add,
-    subtract,
-    multiply,
-    divide,
-    remainder,
-    ceil,
-    floor,
-    min,
-    max
-  };
-  struct Step {
-    Op op;
-    double number = 0;
-    Slot slot = {};
-  };
-
   static double combine(Op op, double a, double b) {
     if (op == Op::add) return a + b;
     if (op == Op::subtract) return a - b;
