@@ -133,13 +133,22 @@ class CWriter {
         const KnobValue* const value = find_value(setting, knob);
         cells.push_back(value == nullptr
                             ? "{0, NULL}"
-                            : fmt::format("{{{}, {}}}", literal(value->as<std::int64_t>()),
+                            : fmt::format("{{{}, {}}}", spelt(value->as<std::int64_t>()),
                                           string_literal(value->text())));
       }
       text_ += fmt::format("    {{{}}},\n", join(cells, ", "));
     }
     code("}};\n");
     return {};
+  }
+
+  template <class Number>
+  static std::string spelt(Number number) {
+    if constexpr (std::is_integral_v<Number>) {
+      return integer_expression(number);
+    } else {
+      return literal(number) + (std::is_same_v<Number, float> ? "f" : "");
+    }
   }
 
   /// Writes the array, and gives its name.
@@ -151,7 +160,7 @@ class CWriter {
             ? (is_float ? "float" : "double")
             : fmt::format("{}int{}_t", std::is_signed_v<Number> ? "" : "u", 8 * sizeof(Number));
     code("static const {} {}[] = {{{}}};\n", type, name,
-         numbers.empty() ? "0" : number_lines(numbers, is_float ? "f" : ""));
+         numbers.empty() ? "0" : number_lines(numbers, spelt<Number>));
     return name;
   }
   static std::string initialiser(const std::string& /*name*/, Reference record) {

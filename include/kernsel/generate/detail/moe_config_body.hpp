@@ -112,7 +112,7 @@ KERNSEL_DETAIL_INLINE Result<std::string> moe_config(const Selector<AnyProblem>&
                                                      std::string_view file_name,
                                                      const MoeOptions& options) {
   namespace generating = detail::generating;
-  const Schema& schema = selector.library().schema();
+  const Schema schema = selector.library().schema();
   const Result<std::size_t> tokens_field = schema.position(options.tokens_field);
   if (!tokens_field) {
     return fail(ErrorCode::invalid_value,

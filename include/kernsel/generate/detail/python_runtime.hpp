@@ -27,7 +27,7 @@ _Problem = tuple[int, ...]
 
 
 def _integers(text: str) -> list[int]:
-    return [~int(word.strip()[1:]) if "~" in word else int(word) for word in text.split(",")[:-1]]
+    return [int(word) for word in text.split(",")[:-1]]
 
 
 def _doubles(text: str) -> list[float]:

@@ -68,7 +68,7 @@ class PythonWriter {
     const std::string_view parse = std::is_same_v<Number, float> ? "_floats"
                                    : std::is_integral_v<Number>  ? "_integers"
                                                                  : "_doubles";
-    return fmt::format(R"({}("""{}    """))", parse, number_lines(numbers));
+    return fmt::format(R"({}("""{}    """))", parse, number_lines(numbers, literal<Number>));
   }
   static std::string argument(Reference record) {
     return record ? fmt::format("_DATA_{}", *record) : "None";

@@ -20,10 +20,13 @@ std::string literal(Number number) {
         std::is_same_v<Number, float> ? fmt::format("{:.9g}", number) : fmt::format("{}", number);
     return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
   } else {
-    // In C, a minus is no part of a literal, and this number has no positive.
-    const std::int64_t wide = number;
-    return wide == INT64_MIN ? "~9223372036854775807" : std::to_string(wide);
+    return std::to_string(number);
   }
+}
+
+/// In C a minus is no part of a literal, and the least integer has no positive.
+inline std::string integer_expression(std::int64_t number) {
+  return number == INT64_MIN ? "(-9223372036854775807 - 1)" : literal(number);
 }
 
 /// Every byte that could mean something is an octal escape, `?` because of C's trigraphs.
@@ -37,14 +40,14 @@ inline std::string string_literal(std::string_view text) {
   return result + '"';
 }
 
-/// Indented lines of numbers, each followed by `suffix` and a comma.
-template <class Number>
-std::string number_lines(const std::vector<Number>& numbers, std::string_view suffix = "") {
+/// Indented lines of numbers, each followed by a comma.
+template <class Number, class Spell>
+std::string number_lines(const std::vector<Number>& numbers, Spell spell) {
   constexpr std::size_t longest = 100;
   std::string text;
   std::size_t column = longest;
   for (const Number number : numbers) {
-    const std::string word = fmt::format(" {}{},", literal(number), suffix);
+    const std::string word = " " + spell(number) + ",";
     if (column + word.size() > longest) {
       text += "\n   ";
       column = 3;
@@ -72,7 +75,7 @@ inline std::string expression(const Test& test, const Logic& logic, bool is_oper
   if (test.op >= Op::equals) {
     const std::string_view bound = test.op == Op::at_least ? ">=" : "<=";
     return fmt::format("problem[{}] {} {}", test.field, test.op == Op::equals ? "==" : bound,
-                       literal(test.operand));
+                       integer_expression(test.operand));
   }
   if (test.op == Op::none)
     return fmt::format("{}({})", logic.negation, expression({Op::any, test.parts}, logic));
