@@ -78,7 +78,7 @@ static inline int32_t $formula(const struct $features* features, int64_t begin, 
   return (top < 0 ? -1 : 1) * $fixed_log2((float)(scaled < largest ? scaled : largest));
 }
 
-/* Writes each feature, and then one that exceeds no threshold. */
+/* Writes each feature, and then a 0 for leaves to test. */
 static inline void $derive(const struct $features* features, const int64_t* problem,
                            int32_t* values) {
   int32_t logs[$fields];
@@ -103,13 +103,13 @@ static inline void $derive(const struct $features* features, const int64_t* prob
     value = value < features->least[i] ? features->least[i] : value;
     values[i] = value > features->greatest[i] ? features->greatest[i] : value;
   }
-  values[features->size] = -32768;
+  values[features->size] = 0;
 }
 )c";
 
 inline constexpr std::string_view c_learned = R"c(
-/* A node is its left child << 32 | feature << 16 | threshold. A leaf is its own left child, and its
-   threshold is its number. */
+/* A node has its feature from bit 48 and its left child from bit 16. Adding a feature that exceeds
+   the threshold carries into the child. A leaf is its own child, and its low bits are its number. */
 struct $forest {
   int32_t trees;
   int32_t depth;
@@ -124,11 +124,11 @@ static inline void $add_forest(const struct $forest* forest, const int32_t* feat
   /* All trees go down a level together, with no branch, so that their cache misses overlap. */
   int64_t at[256];
   for (int32_t tree = 0; tree < forest->trees; ++tree) at[tree] = forest->nodes[tree];
-  for (int32_t level = 0; level < forest->depth; ++level) {
+  for (int32_t level = 0; level < forest->depth; level += 2) {
     for (int32_t tree = 0; tree < forest->trees; ++tree) {
-      const int64_t node = at[tree];
-      const int right = features[(node >> 16) & 0xFFFF] + 32768 > (int32_t)(node & 0xFFFF);
-      at[tree] = forest->nodes[(node >> 32) + right];
+      int64_t node = at[tree];
+      node = forest->nodes[(uint32_t)((node + features[node >> 48]) >> 16)];
+      at[tree] = forest->nodes[(uint32_t)((node + features[node >> 48]) >> 16)];
     }
   }
   for (int32_t first = 0; first < size; first += 16) {

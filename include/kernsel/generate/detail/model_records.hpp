@@ -60,15 +60,16 @@ inline Record features_record(const StoredNode& node, Program& program) {
            {"operands", operands}}};
 }
 
-/// A node is `left child << 32 | feature << 16 | threshold`. A leaf is its own left child, tests a
-/// feature after the last that exceeds nothing, and has its number for a threshold.
+/// A node is `feature << 48` plus `left child << 16` plus a number that carries into the child when
+/// the feature is added to it and exceeds the threshold. A leaf is its own left child, has its
+/// position for that number, and tests a feature after the last, which is 0.
 inline Record forest_record(Value forest, std::size_t features) {
   const auto trees = static_cast<std::size_t>(forest["trees"].integer());
   Longs nodes;
   Ints depths(trees, 0);
   std::size_t splits = 0;
-  const auto add = [&](std::size_t left, std::size_t feature, std::size_t threshold) {
-    nodes.push_back(static_cast<std::int64_t>(left << 32U | feature << 16U | threshold));
+  const auto add = [&](std::size_t left, std::size_t feature, std::size_t number) {
+    nodes.push_back(static_cast<std::int64_t>((feature << 48U) + (left << 16U) + number));
   };
   const auto thresholds = numbers_in<std::size_t>(forest["thresholds"]);
   for (const std::uint8_t feature : numbers_in<std::uint8_t>(forest["nodes"])) {
@@ -77,7 +78,7 @@ inline Record forest_record(Value forest, std::size_t features) {
       continue;
     }
     const std::int32_t below = depths[nodes.size()] + 1;
-    add(depths.size(), feature, thresholds[splits++]);
+    add(depths.size(), feature, 0xFFFF + ForestWeights::threshold_zero - thresholds[splits++]);
     depths.insert(depths.end(), 2, below);
   }
   Bytes leaves = numbers_in<std::uint8_t>(forest["leaves"]);

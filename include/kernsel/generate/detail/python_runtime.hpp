@@ -208,7 +208,7 @@ def _formula(operators: list[int], operands: list[float], problem: _Problem) -> 
 
 
 def _derive(features: _Features, problem: _Problem) -> list[int]:
-    """Each feature, and then one that exceeds no threshold."""
+    """Each feature, and then a 0 for leaves to test."""
     logs = [_log_of(size) for size in problem]
     values = []
     for form, first, second in zip(features.forms, features.firsts, features.seconds):
@@ -225,7 +225,7 @@ def _derive(features: _Features, problem: _Problem) -> list[int]:
             size = _countable(problem[first])
             values.append(_fixed_log2(_tiles_in(size, second) * second / size))
     bounded = zip(values, features.least, features.greatest)
-    return [min(max(value, least), greatest) for value, least, greatest in bounded] + [-32768]
+    return [min(max(value, least), greatest) for value, least, greatest in bounded] + [0]
 
 
 def _add(a: Iterable[float], b: Iterable[float]) -> Sequence[float]:
@@ -233,9 +233,10 @@ def _add(a: Iterable[float], b: Iterable[float]) -> Sequence[float]:
 
 
 class _Forest(NamedTuple):
-    """A node is its left child << 32 | feature << 16 | threshold.
+    """A node has its feature from bit 48 and its left child from bit 16.
 
-    A leaf is its own left child, and its threshold is its number.
+    Adding a feature that exceeds the threshold carries into the child. A leaf is its own child, and
+    its low bits are its number.
     """
 
     trees: int
@@ -250,7 +251,7 @@ def _forest_scores(forest: _Forest, features: list[int]) -> list[float]:
     nodes, size = forest.nodes, len(forest.base)
     at = nodes[: forest.trees]
     for _ in range(forest.depth):
-        at = [nodes[(node >> 32) + (features[node >> 16 & 0xFFFF] + 32768 > node & 0xFFFF)] for node in at]
+        at = [nodes[(node + features[node >> 48]) >> 16 & 0xFFFFFFFF] for node in at]
     leaves = [forest.leaves[(node & 0xFFFF) * size : ((node & 0xFFFF) + 1) * size] for node in at]
     return [base + forest.step * (sum(steps) - 128 * len(at)) for base, steps in zip(forest.base, zip(*leaves))]
 
