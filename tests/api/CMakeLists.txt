@@ -1,6 +1,6 @@
 # A user's program that names all that is public. What is released here is never edited, only added
 # to. Sources.api checks that nothing public is missing from it.
-kernsel_add_tests(api LINKS kernsel::autotune kernsel::formats)
+kernsel_add_tests(api LINKS kernsel::autotune kernsel::formats kernsel::generate)
 kernsel_uses_tool(api_tests)
 foreach(component rtc mpi)
   if(TARGET kernsel::${component})
