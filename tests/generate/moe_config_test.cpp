@@ -45,7 +45,10 @@ TEST(MoeConfig, ALibraryLearnedFromConfigurationsWritesThemAndNewOnes) {
   // In SGLang's spelling. A step of 256 along K would cross a block.
   EXPECT_EQ(config(blocks + "[128, 128].json")["512"], quantised["1"]);
 
-  EXPECT_THAT(generate(plain), mentions("no field for device_name, e"));
+  EXPECT_THAT(generate(plain),
+              mentions("no field for device_name, e", "for 1024, 1536, 2048, 3072, 4096 tokens"));
+  EXPECT_THAT(generate("E=8,N=1024,device_name=X,dtype=fp8_w8a8.json", {"--tokens", "1"}),
+              mentions("for 1 tokens are guesses"));
   EXPECT_THAT(generate("config.json"), mentions("would not find", "config.json"));
   EXPECT_THAT(generate("E=8,N=1,device_name=X,dtype=int4_w4a16.json"),
               mentions("'dtype' is 'int4_w4a16'", "fp8_w8a8"));

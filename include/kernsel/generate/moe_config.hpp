@@ -14,7 +14,7 @@ struct MoeOptions {
                                       96, 128, 256, 512, 1024, 1536, 2048, 3072, 4096};
   /// Values of the library's fields, for those that the file's name does not give.
   std::map<std::string, std::string> fields = {};
-  Logger logger = {};  ///< Is told of parts of the name that the library does not know.
+  Logger logger = {};  ///< Is told of unknown parts of the name, and of guesses.
 };
 
 /// The JSON that vLLM and SGLang read for their Triton mixture-of-experts kernel. `file_name` is

@@ -128,6 +128,7 @@ KERNSEL_DETAIL_INLINE Result<std::string> moe_config(const Selector<AnyProblem>&
   const std::vector<Ban> bans = selector.bans();
 
   nlohmann::ordered_json config;
+  std::vector<std::string> guessed;
   for (const std::int64_t count : counts) {
     problem.values[*tokens_field] = count;
     nlohmann::ordered_json& entry = config[std::to_string(count)];
@@ -146,6 +147,13 @@ KERNSEL_DETAIL_INLINE Result<std::string> moe_config(const Selector<AnyProblem>&
                   block_k == 0 ? "" : fmt::format(" and whose BLOCK_SIZE_K divides {}", block_k));
     }
     entry = generating::moe_entry(best.front().solution->name, block_k);
+    if (best.front().extrapolated || best.front().origin == Origin::fallback)
+      guessed.push_back(std::to_string(count));
+  }
+  if (!guessed.empty()) {
+    detail::log(options.logger, Severity::warning,
+                fmt::format("the entries for {} tokens are guesses, beyond what was measured",
+                            detail::join(guessed, ", ")));
   }
   return config.dump(4, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
 }
