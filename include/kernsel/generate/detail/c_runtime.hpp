@@ -136,7 +136,7 @@ static inline int $rule_in(struct $search* search, const struct $table* passed) 
 )c";
 
 inline constexpr std::string_view c_nearest = R"c(
-/* Points in log space, as a k-d tree: the middle one of a run splits it along its axis. */
+/* Points in log space. Box 0 is around all, and boxes 2i + 1 and 2i + 2 around the halves of box i. */
 struct $nearest {
   int32_t width;
   const int32_t* fields;
@@ -144,7 +144,8 @@ struct $nearest {
   const double* points;
   const int32_t* places;
   const int32_t* solutions;
-  const uint8_t* axes;
+  int32_t longest_scanned;
+  const double* boxes;
 };
 
 struct $closest {
@@ -153,29 +154,44 @@ struct $closest {
   int32_t point;
 };
 
+/* Squared, to a box or to a point. */
 $UNFUSED
-static inline void $approach(const struct $search* search, const struct $nearest* table,
-                             int32_t begin, int32_t end, struct $closest* closest) {
+static inline double $distance(const double* target, const double* low, const double* high,
+                               int32_t width) {
   $UNFUSED_BODY
-  while (begin < end) {
-    const int32_t middle = begin + (end - begin) / 2;
-    const double* const point = table->points + middle * table->width;
-    const double gap = closest->target[table->axes[middle]] - point[table->axes[middle]];
-    $approach(search, table, gap < 0 ? begin : middle + 1, gap < 0 ? middle : end, closest);
-    if (gap * gap > closest->distance) return;
-    if (!$is_closed(search, table->solutions[middle])) {
-      double distance = 0;
-      for (int32_t i = 0; i < table->width; ++i) {
-        distance += (point[i] - closest->target[i]) * (point[i] - closest->target[i]);
-      }
-      if (distance < closest->distance || (distance <= closest->distance &&
-                                           table->places[middle] < table->places[closest->point])) {
-        closest->distance = distance;
-        closest->point = middle;
-      }
+  double sum = 0;
+  for (int32_t i = 0; i < width; ++i) {
+    const double not_above = target[i] < high[i] ? target[i] : high[i];
+    const double gap = (not_above > low[i] ? not_above : low[i]) - target[i];
+    sum += gap * gap;
+  }
+  return sum;
+}
+
+static inline void $approach(const struct $search* search, const struct $nearest* table, int32_t box,
+                             int32_t begin, int32_t end, struct $closest* closest) {
+  const int32_t width = table->width;
+  if (end - begin > table->longest_scanned) {
+    const int32_t ends[3] = {begin, begin + (end - begin) / 2, end};
+    const double* const low = table->boxes + (2 * box + 1) * 2 * width;
+    const double distances[2] = {$distance(closest->target, low, low + width, width),
+                                 $distance(closest->target, low + 2 * width, low + 3 * width, width)};
+    for (int turn = 0; turn < 2; ++turn) {
+      const int half = turn ^ (distances[1] < distances[0]);
+      if (distances[half] > closest->distance) return;
+      $approach(search, table, 2 * box + 1 + half, ends[half], ends[half + 1], closest);
     }
-    if (gap < 0) begin = middle + 1;
-    if (gap >= 0) end = middle;
+    return;
+  }
+  for (int32_t i = begin; i < end; ++i) {
+    const double* const point = table->points + i * width;
+    if ($is_closed(search, table->solutions[i])) continue;
+    const double distance = $distance(closest->target, point, point, width);
+    if (distance > closest->distance) continue;
+    if (distance < closest->distance || table->places[i] < table->places[closest->point]) {
+      closest->distance = distance;
+      closest->point = i;
+    }
   }
 }
 
@@ -188,7 +204,7 @@ static inline int $offer_nearest(struct $search* search, const struct $nearest* 
   do {
     closest.distance = HUGE_VAL;
     closest.point = -1;
-    $approach(search, table, 0, table->size, &closest);
+    $approach(search, table, 0, 0, table->size, &closest);
     if (closest.point < 0) return 0;
   } while (!$offer(search, table->solutions[closest.point]));
   return 1;

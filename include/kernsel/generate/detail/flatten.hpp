@@ -137,7 +137,7 @@ class Flattener {
     if (type == "exact") return only("offer_table", table_record(fields, entries));
     if (const std::string_view distance = node["distance"].text(); distance != "log")
       return refuse(fmt::format("a node of type 'nearest' with the distance '{}'", distance));
-    if (fields.empty()) return std::vector<Step>();
+    if (fields.empty() || entries.empty()) return std::vector<Step>();
     return only("offer_nearest", NearestPoints(fields, entries).record());
   }
 

@@ -61,18 +61,17 @@ inline Record table_record(const Ints& fields, const std::vector<Entry>& entries
            {"slots", slots, true}}};
 }
 
-/// Entries as points in log space, in the order of a k-d tree: the middle one of a run splits it
-/// along its `axes` value, and those halves are runs again.
+/// Entries as points in log space, in a tree of boxes. Box 0 is around them all, and boxes 2i + 1
+/// and 2i + 2 are around the halves of box i, down to runs that are short enough to scan.
 class NearestPoints {
  public:
-  NearestPoints(const Ints& fields, const std::vector<Entry>& entries)
-      : fields_(fields), axes_(entries.size()) {
+  NearestPoints(Ints fields, const std::vector<Entry>& entries) : fields_(std::move(fields)) {
     for (const Entry& entry : entries) {
       Point& point = points_.emplace_back(Point{{}, to_int(points_.size()), entry.value});
       for (const std::int64_t size : entry.key)
         point.at.push_back(std::log2(1 + std::max(static_cast<double>(size), 0.0)));
     }
-    arrange(points_.data(), points_.data() + points_.size());
+    arrange(0, points_.data(), points_.data() + points_.size());
   }
 
   [[nodiscard]] Record record() const {
@@ -90,7 +89,8 @@ class NearestPoints {
              {"points", points},
              {"places", places},
              {"solutions", solutions},
-             {"axes", axes_, true}}};
+             {"longest_scanned", longest_scanned, true},
+             {"boxes", boxes_, true}}};
   }
 
  private:
@@ -100,27 +100,32 @@ class NearestPoints {
     std::int32_t solution;
   };
 
-  void arrange(Point* begin, Point* end) {
-    if (end - begin < 2) return;
+  static constexpr std::int32_t longest_scanned = 8;
+
+  void arrange(std::size_t box, Point* begin, Point* end) {
+    const std::size_t width = fields_.size();
+    boxes_.resize(std::max(boxes_.size(), 2 * width * (box + 1)));
     std::size_t axis = 0;
     const auto is_lower = [&](const Point& a, const Point& b) {
       return std::pair(a.at[axis], a.place) < std::pair(b.at[axis], b.place);
     };
     std::pair<double, std::size_t> widest;
-    for (; axis < fields_.size(); ++axis) {
+    for (; axis < width; ++axis) {
       const auto [low, high] = std::minmax_element(begin, end, is_lower);
+      boxes_[2 * width * box + axis] = low->at[axis];
+      boxes_[2 * width * box + width + axis] = high->at[axis];
       widest = std::max(widest, {high->at[axis] - low->at[axis], axis});
     }
+    if (end - begin <= longest_scanned) return;
     axis = widest.second;
     std::sort(begin, end, is_lower);
     Point* const middle = begin + (end - begin) / 2;
-    axes_[static_cast<std::size_t>(middle - points_.data())] = static_cast<std::uint8_t>(axis);
-    arrange(begin, middle);
-    arrange(middle + 1, end);
+    arrange(2 * box + 1, begin, middle);
+    arrange(2 * box + 2, middle, end);
   }
 
   Ints fields_;
-  Bytes axes_;
+  Doubles boxes_;  // The least of each field, and then the greatest.
   std::vector<Point> points_;
 };
 
