@@ -102,10 +102,10 @@ TEST(Generated, WhatItCannotRankExactlyIsRefused) {
   EXPECT_THAT(refusal(zero, nodes::single(zero)), mentions("zero byte"));
 
   const TemporaryFolder folder;
-  EXPECT_THAT(run_tool({"generate", KERNSEL_SOURCE_DIR "/tests/samples/rocblas_v1.kernsel",
-                        "--language", "python", "-o", folder.path("x.py")})
-                  .err,
-              mentions("rocblas_v1.kernsel", "rocBLAS's"));
+  const std::string rocblas = KERNSEL_SOURCE_DIR "/tests/samples/rocblas_v1.kernsel";
+  EXPECT_THAT(
+      run_tool({"generate", rocblas, "--language", "python", "-o", folder.path("x.py")}).err,
+      mentions("rocblas_v1.kernsel", "rocBLAS's"));
 }
 
 }  // namespace
