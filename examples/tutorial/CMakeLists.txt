@@ -10,7 +10,5 @@ kernsel_add_kernels(row_sums row_sums.hip)
 add_executable(tune tune.cpp)
 target_link_libraries(tune PRIVATE row_sums kernsel::autotune)
 
-set(LIBRARY "${PROJECT_SOURCE_DIR}/row_sums_h200.kernsel" CACHE FILEPATH "What tune wrote")
 add_executable(app app.cpp)
 target_link_libraries(app PRIVATE row_sums)
-kernsel_embed_library(app row_sums_library "${LIBRARY}")

@@ -1,8 +1,6 @@
-// Sums the rows of a matrix of ones, before and after the dispatcher is given the learned library.
+// Sums the rows of a matrix of ones, before and after the dispatcher is given what `tune` wrote.
 #include <algorithm>
 #include <cstdio>
-
-#include <row_sums_library.hpp>
 
 #include <kernsel/dispatch/dispatcher.hpp>
 #include <kernsel/runtime/hip.hpp>
@@ -37,7 +35,7 @@ kernsel::Status run() {
   KERNSEL_TRY(row_sums(problem, args, stream));
   KERNSEL_TRY(check_and_clear(*runtime, sums));
 
-  const auto library = kernsel::load_library<RowSums>(row_sums_library());
+  const auto library = kernsel::load_library<RowSums>("row_sums.kernsel");
   KERNSEL_TRY(row_sums.use(library, kernsel::Strictness::strict));
   KERNSEL_TRY(row_sums(problem, args, stream));
   fmt::print("{}", row_sums.explain(problem));

@@ -27,7 +27,7 @@ class BoundOverrides {
     const AnyProblem blank{std::vector<std::int64_t>(schema.fields.size())};
     const Operation sample = group.operation_of(schema, blank);
     for (std::size_t position = 0; position < overrides.rules.size(); ++position) {
-      Rule rule{overrides.rules[position]};
+      BoundRule rule{overrides.rules[position]};
       OverrideRule& given = rule.given;
       if (given.place.empty()) given.place = fmt::format("override rule {}", position);
       if (!device_matches(given.device, device)) continue;
@@ -53,7 +53,7 @@ class BoundOverrides {
     Operation operation;
     for (const Group& group : groups_) {
       operation = group.operation_of(query.schema, query.problem);
-      for (const Rule& rule : group.preferring) {
+      for (const BoundRule& rule : group.preferring) {
         if (rule.matches(operation, query.problem)) rule.add_to(advice);
       }
     }
@@ -67,7 +67,7 @@ class BoundOverrides {
   [[nodiscard]] const std::string* forbidden_by(const Schema& schema, const AnyProblem& problem,
                                                 std::size_t engine, const Setting& setting) const {
     for (const Group& group : groups_) {
-      for (const Rule& rule : group.forbidding) {
+      for (const BoundRule& rule : group.forbidding) {
         if (rule.fault.empty() && rule.engine == engine && has_all(setting, rule.given.knobs) &&
             rule.matches(group.operation_of(schema, problem), problem)) {
           return &rule.given.place;
@@ -78,7 +78,7 @@ class BoundOverrides {
   }
 
  private:
-  struct Rule {
+  struct BoundRule {
     OverrideRule given;
     std::size_t engine = 0;
     bool lapsed = false;
@@ -106,8 +106,8 @@ class BoundOverrides {
 
   struct Group {
     std::function<Operation(const Schema&, const AnyProblem&)> operation_of;
-    std::vector<Rule> preferring;
-    std::vector<Rule> forbidding;
+    std::vector<BoundRule> preferring;
+    std::vector<BoundRule> forbidding;
   };
 
   /// Finds the slips that would otherwise leave a rule silently unmatched.
@@ -130,7 +130,7 @@ class BoundOverrides {
                 sample.op, join(schema.names(Role::size), ", "));
   }
 
-  static Status bind(Rule& rule, const Schema& schema,
+  static Status bind(BoundRule& rule, const Schema& schema,
                      const std::vector<const EngineInfo*>& engines, const Logger& logger) {
     OverrideRule& given = rule.given;
     KERNSEL_ASSIGN(rule.engine, find_engine(engines, engine_name_of(given.engine)));

@@ -162,15 +162,15 @@ class GaussianProcess {
     forget_points();
     for (const Point& point : points) add(point);
     set_scores(scores);
-    std::vector<double> pulls = factor_.inverse();
+    std::vector<double> sensitivities = factor_.inverse();
     std::vector<double> slope(prior_.size());
     for (std::size_t i = 0, at = 0; i < size(); ++i, ++at) {
       correlate(points[i], i);
       const double scaled = coefficients_[i] / amplitude_;
       for (std::size_t j = 0; j < i; ++j, ++at) {
-        pulls[at] = (scaled * coefficients_[j] - pulls[at]) * scratch_[j];
+        sensitivities[at] = (scaled * coefficients_[j] - sensitivities[at]) * scratch_[j];
       }
-      slope.back() += (scaled * coefficients_[i] - pulls[at]) / 2;
+      slope.back() += (scaled * coefficients_[i] - sensitivities[at]) / 2;
     }
     std::vector<std::uint8_t> levels(size());
     for (std::size_t a = 0; a < axes_.size(); ++a) {
@@ -179,13 +179,13 @@ class GaussianProcess {
       std::vector<double> by_levels(count * count);
       for (std::size_t i = 0, at = 0; i < size(); ++i, ++at) {
         double* const row = &by_levels[levels[i] * count];
-        for (std::size_t j = 0; j < i; ++j, ++at) row[levels[j]] += pulls[at];
+        for (std::size_t j = 0; j < i; ++j, ++at) row[levels[j]] += sensitivities[at];
       }
       for (std::size_t i = 0; i < count; ++i) {
         for (std::size_t j = 0; j < i; ++j) {
-          const double pull = by_levels[i * count + j] + by_levels[j * count + i];
+          const double sensitivity = by_levels[i * count + j] + by_levels[j * count + i];
           const std::array<double, ways> apart = differences(a, i, j);
-          for (std::size_t w = 0; w < ways; ++w) slope[a * ways + w] -= pull * apart[w];
+          for (std::size_t w = 0; w < ways; ++w) slope[a * ways + w] -= sensitivity * apart[w];
         }
       }
     }
