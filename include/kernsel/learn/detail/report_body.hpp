@@ -20,6 +20,12 @@ inline std::string verdict_of(const LearnReport& report) {
         score >= 0.98 ? "More timings would buy little"
                       : "Timing more problems would buy part of the rest");
   }
+  if (report.untimed == report.held_out) {
+    return fmt::format(
+        "none of its picks for {} problems left out was ever timed, so how good they are is not "
+        "known. autotune times its picks, and gives a firm score",
+        report.held_out);
+  }
   return fmt::format(
       "on {} problems left out, {} of its picks were never timed. Counting those as the slowest, "
       "it reaches {:.3f} of the best measured; the other picks reach {:.3f}. autotune times its "

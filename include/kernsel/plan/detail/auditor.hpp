@@ -86,10 +86,10 @@ class Auditor {
         1 - std::min(1.0, static_cast<double>(planner_.builds()) /
                               static_cast<double>(
                                   std::set(space_.builds.begin(), space_.builds.end()).size()));
-    const double unseen =
-        report.is_exhaustive ? 0
-                             : 0.005 + 0.25 * loss + (unbuilt + 0.4) / count +
-                                   unbuilt_share * 1.5 / static_cast<double>(planner_.builds() + 4);
+    const double unseen = report.is_exhaustive
+                              ? 0
+                              : 0.25 * loss + (unbuilt + 0.4) / count +
+                                    unbuilt_share / static_cast<double>(planner_.builds() + 4);
     report.estimate = std::exp(-loss - unseen - error / 2);
     if (const auto [lead, doubt] = mean_and_error(leads);
         leads.size() > 3 && lead < 2 * doubt && loss > 0.03) {

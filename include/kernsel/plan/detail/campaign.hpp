@@ -127,7 +127,7 @@ class Campaign {
     const double made_up = static_cast<double>(learning::made_up_count(timings));
     const double steps =
         passes * static_cast<double>(learning::final_steps(timings)) + made_up * (3 + passes / 2);
-    const Seconds reserved = Seconds(step_seconds_ * steps) + budget_.time * (3 * check_share) +
+    const Seconds reserved = Seconds(step_seconds_ * steps) + budget_.time * (4 * check_share) +
                              Seconds(static_cast<double>(audit_timings()) * seconds_per_timing());
     return budget_.time - std::min(reserved, budget_.time * 0.6);
   }
