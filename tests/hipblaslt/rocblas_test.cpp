@@ -126,6 +126,11 @@ TEST(Rocblas, KeepsSomeSolutionsForABetaOfOne) {
   }
 }
 
+TEST(Rocblas, HasNoBansAndNorHasHipblaslt) {
+  for (const Json& record : {rocblas_solution(0), whole_solution(0)})
+    EXPECT_THAT(selector_on(opened(dat({record}, single(0)))).bans(), IsEmpty());
+}
+
 TEST(Rocblas, SaysWhenItWouldNotUseItsLibrary) {
   const auto library = opened(dat({rocblas_solution(0)}, single(0)));
   Request<GemmProblem> request = gemm(64, 1, 8);

@@ -164,11 +164,11 @@ class LatencyModel {
     const std::uint32_t m = has_instruction ? kernel.instruction_m : 1;
     const std::uint32_t n = has_instruction ? kernel.instruction_n : 1;
     const std::uint32_t k = has_instruction ? kernel.instruction_k : 64;
-    const double products =
+    const double multiplies =
         tile.m / 2 / m * (tile.n / 2 / n) * std::floor(tile.k / k) * (is_threefold ? 3 : 1);
     const double a_reads = tile.m / 2 * tile.k * a_bytes_ / line / m;
     const double reads = a_reads + tile.n / 2 * tile.k * b_bytes_ / line / n;
-    const double hidden = std::max(products - reads - a_reads, 0.0) / 2 + (reads + a_reads) / 4;
+    const double hidden = std::max(multiplies - reads - a_reads, 0.0) / 2 + (reads + a_reads) / 4;
     return std::max((is_threefold ? 6.5 * a_reads : reads / 2) - hidden, 0.0) *
            machine_.instruction_cycles(DataType::bf16, m, n, k);
   }

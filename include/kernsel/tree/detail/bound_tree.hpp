@@ -84,7 +84,9 @@ class BoundTree final : public SelectorCore {
     return unranked(solution, needs);
   }
 
-  std::vector<Ban> bans() override { return bans_for(tree_, BoundQuery(*this, {nullptr, {}})); }
+  std::vector<Ban> bans() override {
+    return bans_for(tree_, Query(device, options_, tree_.admission, nullptr, {}));
+  }
 
  private:
   class BoundQuery : public Query {
