@@ -94,7 +94,7 @@ TEST(LargeTables, OfferWhatAScanWould) {
   std::vector<SolutionSpec> solutions;
   for (std::uint32_t i = 0; i < 300; ++i) {
     SolutionSpec& solution = solutions.emplace_back(std::to_string(i));
-    solution.needs.workspace = i % 50;
+    solution.needs.workspace = i;
     // More conditions than an index has classes, each shared by several solutions.
     solution.when = field("rows").multiple_of(1 + i % 3) && field("columns") != i % 31;
   }
@@ -112,8 +112,8 @@ TEST(LargeTables, OfferWhatAScanWould) {
                                   is_range ? nodes::range(fields, boxes)
                                            : nodes::nearest(fields, points, Distance::manhattan))),
         any_gpu);
-    for (int trial = 0; trial < 40; ++trial) {
-      const Request<Shape> request{{size(), size()}, {random() % 2 == 0 ? 50 : random() % 3}};
+    for (int trial = 0; trial < 80; ++trial) {
+      const Request<Shape> request{{size(), size()}, {random() % 2 == 0 ? 300 : random() % 9}};
       const std::array<std::int64_t, 2> sizes{request.problem.rows, request.problem.columns};
       std::multimap<std::int64_t, std::string> by_distance;
       for (const auto& [key, name] : is_range ? boxes : points) {
@@ -121,7 +121,7 @@ TEST(LargeTables, OfferWhatAScanWould) {
           return sizes[i] >= ends[2 * i] && (ends[2 * i + 1] == -1 || sizes[i] <= ends[2 * i + 1]);
         };
         const int index = std::stoi(name);
-        if (std::stoul(name) % 50 > request.limits.workspace || sizes[0] % (1 + index % 3) != 0 ||
+        if (std::stoul(name) > request.limits.workspace || sizes[0] % (1 + index % 3) != 0 ||
             sizes[1] == index % 31 || (is_range && !(holds(0) && holds(1))))
           continue;
         by_distance.emplace(

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include <kernsel/core/span.hpp>
@@ -59,6 +60,20 @@ class BoxTree {
   template <class Measure, class Visit>
   std::size_t search(const Measure& measure, const Wanted& wanted, const Visit& visit) const {
     return children_.empty() ? 0 : search(0, height_, measure, wanted, visit);
+  }
+
+  /// Calls `visit(item, distance)` on the items that `is_wanted`, in the order that they lie in
+  /// memory. For each item that is several times cheaper than a search.
+  template <class Measure, class IsWanted, class Visit>
+  void scan(const Measure& measure, const IsWanted& is_wanted, const Visit& visit) const {
+    for (const std::uint32_t leaf : leaves_) {
+      std::optional<Lanes> lanes;
+      for (std::size_t lane = 0; lane < fan && classes_[leaf][lane] != 0; ++lane) {
+        if (!is_wanted(children_[leaf][lane])) continue;
+        if (!lanes) lanes = measure(&extents_[leaf * width_]);
+        visit(children_[leaf][lane], (*lanes)[lane / 2][lane % 2]);
+      }
+    }
   }
 
  private:
@@ -125,6 +140,7 @@ class BoxTree {
     const std::size_t branch = children_.size();
     children_.emplace_back();
     classes_.emplace_back();
+    if (capacity == 1) leaves_.push_back(static_cast<std::uint32_t>(branch));
     Extent empty;
     empty.low.fill(Pair{infinity, infinity});
     empty.high.fill(Pair{-infinity, -infinity});
@@ -153,7 +169,8 @@ class BoxTree {
   }
 
   std::size_t width_ = 0;
-  std::size_t height_ = 0;  // Of the root, above the branches whose children are items.
+  std::size_t height_ = 0;             // Of the root, above the branches whose children are items.
+  std::vector<std::uint32_t> leaves_;  // Those branches.
   std::vector<Extent> extents_;
   std::vector<std::array<std::uint32_t, fan>> children_;
   std::vector<std::array<Classes, fan>>

@@ -60,46 +60,60 @@ class EntryIndex {
              const EvidenceAt& evidence) const {
     BoxTree::Wanted wanted{furthest};
     BoxTree::Classes tested = 1;
+    const std::size_t most_refused = 4 * patience + held_.size() / 64;
     // Each search passes all that the earlier ones offered, so a long walk sorts the rest instead.
-    for (std::size_t measured = 0; measured <= held_.size() / BoxTree::fan + patience;) {
+    for (std::size_t measured = 0; measured <= held_.size() / 32 + patience;) {
       if (!verdicts.any_open()) return false;
       Ties ties;
       double& bound = wanted.bound = furthest;
+      const auto keep = [&](std::uint32_t entry, double distance) {
+        if (distance < bound) bound = distance, ties.resize(0);
+        if (distance == bound) ties.push_back(entry);
+      };
       const bool is_first = measured == 0;
+      std::size_t refused = 0;
       measured += boxes_.search(measure, wanted, [&](std::uint32_t entry, double distance) {
-        if (distance < bound) {
-          if (!is_available(entry, verdicts)) {
-            const std::uint8_t place = class_of_[held_[entry]];
-            const BoxTree::Classes its = BoxTree::Classes{1} << place;
-            if ((tested & its) == 0 && verdicts.rules_out(*conditions_[place]))
-              wanted.classes &= ~its;
-            tested |= its;
-            if (!verdicts.any_open()) wanted.classes = 0;
-            return;
-          }
-          bound = distance;
-          ties.resize(0);
-        }
-        ties.push_back(entry);
+        if (distance == bound || is_available(entry, verdicts)) return keep(entry, distance);
+        const std::uint8_t place = class_of_[held_[entry]];
+        const BoxTree::Classes its = BoxTree::Classes{1} << place;
+        if ((tested & its) == 0 && verdicts.rules_out(*conditions_[place])) wanted.classes &= ~its;
+        tested |= its;
+        if (!verdicts.was_offered(held_[entry])) ++refused;
+        if (!verdicts.any_open() || refused > most_refused) wanted.classes = 0;
       });
+      if (refused > most_refused) {
+        // So little applies that the order of the boxes is no help.
+        verdicts.test_all();
+        ties.resize(0);
+        scan_open(verdicts, measure, keep);
+        measured = std::numeric_limits<std::size_t>::max();
+      }
       if (ties.empty()) return false;
       std::uint32_t entry = ties[0];
       if (ties.size() > 1) entry = is_first ? choose(ties, bound) : earliest(ties, verdicts);
       if (verdicts.offer(held_[entry], evidence(bound))) return true;
     }
-    return offer_rest(verdicts, wanted.classes, measure, evidence);
+    return verdicts.any_open() && offer_rest(verdicts, measure, evidence);
   }
 
  private:
   static constexpr std::size_t patience = 64;
   static constexpr std::size_t max_classes = 64;
 
+  template <class Measure, class Visit>
+  [[gnu::noinline]] void scan_open(const Verdicts& verdicts, const Measure& measure,
+                                   const Visit& visit) const {
+    boxes_.scan(
+        measure, [&](std::uint32_t entry) { return verdicts.may_be_available(held_[entry]); },
+        visit);
+  }
+
   template <class Measure, class EvidenceAt>
-  [[gnu::noinline]] bool offer_rest(Verdicts& verdicts, BoxTree::Classes classes,
-                                    const Measure& measure, const EvidenceAt& evidence) const {
+  [[gnu::noinline]] bool offer_rest(Verdicts& verdicts, const Measure& measure,
+                                    const EvidenceAt& evidence) const {
     SmallVector<Placed, 256> nearest(verdicts.size());
     std::fill(nearest.begin(), nearest.end(), Placed{BoxTree::infinity, 0});
-    boxes_.search(measure, {furthest, classes}, [&](std::uint32_t entry, double distance) {
+    scan_open(verdicts, measure, [&](std::uint32_t entry, double distance) {
       nearest[held_[entry]] = std::min(nearest[held_[entry]], {distance, entry});
     });
     const auto is_beyond = [](const Placed& entry) { return entry.value > furthest; };

@@ -151,6 +151,16 @@ class Verdicts {
     return search_.observer == nullptr && !search_.query.holds(condition, search_.key());
   }
 
+  /// In the order that solutions lie in memory, which is far faster than any other.
+  [[gnu::noinline]] void test_all() {
+    for (std::size_t position = 0; position < size(); ++position) admitted(position);
+  }
+
+  /// Neither refused nor offered so far.
+  [[nodiscard]] bool may_be_available(std::size_t position) const {
+    return state(position) <= open;
+  }
+
   [[nodiscard]] bool was_offered(std::size_t position) const { return state(position) == offered; }
   [[nodiscard]] std::size_t size() const { return held_.size(); }
 
