@@ -35,4 +35,7 @@ struct Command {
   std::vector<Command> subcommands = {};
 };
 
+/// What main.cpp runs. Each program defines it.
+Command program();
+
 }  // namespace kernsel::tool

@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "commands.hpp"
+#include "command.hpp"
 #include "output.hpp"
 
 namespace kernsel::tool {
@@ -25,8 +25,7 @@ CLI::Option* add_argument(CLI::App& app, const Argument& argument, Target* targe
   }
 }
 
-void add_command(CLI::App& parent, const Command& command, Status& status) {
-  CLI::App& app = *parent.add_subcommand(command.name, command.summary);
+void describe(CLI::App& app, const Command& command, Status& status) {
   app.footer(command.details);
   for (const Argument& argument : command.arguments) {
     CLI::Option* option = std::visit(
@@ -36,7 +35,8 @@ void add_command(CLI::App& parent, const Command& command, Status& status) {
       option->transform(CLI::IsMember(argument.choices, CLI::ignore_case));
     }
   }
-  for (const Command& subcommand : command.subcommands) add_command(app, subcommand, status);
+  for (const Command& subcommand : command.subcommands)
+    describe(*app.add_subcommand(subcommand.name, subcommand.summary), subcommand, status);
   if (command.run) {
     app.callback([&] { status = command.run(); });
   } else {
@@ -45,14 +45,13 @@ void add_command(CLI::App& parent, const Command& command, Status& status) {
 }
 
 Status run(int argc, char** argv) {
-  CLI::App app("Picks the best kernel for each problem and device.", "kernsel");
+  const Command whole = program();
+  CLI::App app(whole.summary, whole.name);
   app.set_version_flag("--version", fmt::format("kernsel {}.{}.{}", KERNSEL_VERSION_MAJOR,
                                                 KERNSEL_VERSION_MINOR, KERNSEL_VERSION_PATCH));
-  app.require_subcommand(0, 1);
-  app.footer("Run 'kernsel COMMAND --help' for a command's arguments and examples.");
   Status status;
-  const std::vector<Command> commands = all_commands();
-  for (const Command& command : commands) add_command(app, command, status);
+  describe(app, whole, status);
+  app.require_subcommand(0, 1);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -61,7 +60,7 @@ Status run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return fail(ErrorCode::invalid_value, "{} (see --help)", error.what());
   }
-  if (app.get_subcommands().empty()) {
+  if (!whole.run && app.get_subcommands().empty()) {
     return fail(ErrorCode::invalid_value, "name a command\n\n{}", app.help());
   }
   if (status && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
