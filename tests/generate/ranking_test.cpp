@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include <kernsel/formats/library_json.hpp>
 #include <kernsel/learn/learn.hpp>
 #include <kernsel/results/winners.hpp>
@@ -79,6 +81,20 @@ TEST(Generated, ABannedSolutionIsOfferedOnlyWhereItPassed) {
   const Selector<AnyProblem> selector(library, own.device);
   EXPECT_THAT(answers_of(selector, {{1}}), testing::StartsWith("safe \n"));
   EXPECT_THAT(answers_of(selector, {{2}}), testing::StartsWith("risky safe \n"));
+}
+
+TEST(Generated, AnAutotunedLibraryWithBansAndABaseline) {
+  const auto library =
+      must(read_library<AnyProblem>(KERNSEL_SOURCE_DIR "/tests/samples/autotuned_v1.kernsel"));
+  const std::string json = must(library_json(library));
+  EXPECT_THAT(json, mentions("\"baseline\"", "\"bans\""));
+  const auto rows = nlohmann::json::parse(json)["root"]["rows"][0]["node"]["rows"];
+  std::vector<AnyProblem> measured;
+  for (const auto& entry : rows.at(1).at("node").at("entries"))
+    measured.push_back({{entry[0].get<std::int64_t>(), entry[1].get<std::int64_t>()}});
+  EXPECT_GT(
+      expect_same_rankings(library, problems_around(measured), {must(named_device("mi300x"))}),
+      50U);
 }
 
 const Schema shapes{"", {{"type", Role::kind, {"f16", "f32"}}, {"m"}, {"n"}}};

@@ -5,7 +5,6 @@
 
 #include <kernsel/generate/detail/c_model_runtime.hpp>
 #include <kernsel/generate/detail/c_runtime.hpp>
-#include <kernsel/generate/detail/knobs_in_name.hpp>
 #include <kernsel/generate/detail/spelling.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -103,14 +102,16 @@ class CWriter {
   }
 
   Status write_solutions() {
-    std::vector<Setting> settings;
+    const std::vector<Setting>& settings = program_.settings;
     std::vector<std::string> knobs;
-    for (const std::string_view name : program_.solutions) {
-      for (const Assignment& each : settings.emplace_back(knobs_in_name(name))) {
+    for (const Setting& setting : settings) {
+      for (const Assignment& each : setting) {
         if (std::count(knobs.begin(), knobs.end(), each.knob) == 0) knobs.push_back(each.knob);
         if (knobs.size() > max_knobs)
           return fail(ErrorCode::invalid_value, "the solutions have over {} knobs", max_knobs);
       }
+    }
+    for (const std::string_view name : program_.solutions) {
       if (name.find('\0') != std::string_view::npos) {
         return fail(ErrorCode::invalid_value, "C cannot hold the zero byte in the name '{}'",
                     printable(name));

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <kernsel/generate/detail/model_records.hpp>
+#include <kernsel/generate/detail/solution_knobs.hpp>
 #include <kernsel/tree/detail/nodes/bans.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -44,6 +45,7 @@ class Flattener {
     options_.borrow = tree.facts.borrows;
     program_.schema = tree.problem_type.schema;
     for (const Solution& solution : part_.solutions) program_.solutions.push_back(solution.name);
+    program_.settings.resize(program_.solutions.size());
   }
 
   [[nodiscard]] const Program& program() const { return program_; }
@@ -57,6 +59,7 @@ class Flattener {
     const std::vector<Step> offers = std::exchange(steps_, {});
     add_bans(bans_for(tree_, query));
     KERNSEL_TRY(add_admission(device));
+    KERNSEL_TRY(add_settings(device, name));
     steps_.insert(steps_.end(), offers.begin(), offers.end());
     program_.devices.push_back({std::move(name), steps_});
     return true;
@@ -80,7 +83,7 @@ class Flattener {
     const std::string_view type = node.type;
     if (type == "hardware" || type == "problem_rows" || type == "problem_map")
       return add_children(node, query, when);
-    if (type == "bans" || type == "pool") return {};
+    if (type == "bans" || type == "settings" || type == "pool") return {};
     if (type == "hipblaslt" || type == "rocblas")
       return refuse("a library of hipBLASLt's or rocBLAS's");
     if (leaves_.count(&node) == 0) {
@@ -202,11 +205,32 @@ class Flattener {
     return {};
   }
 
+  /// The source has one list of knobs for all its devices.
+  Status add_settings(const Device& device, const std::string& name) {
+    const SolutionKnobs knobs(tree_, device);
+    for (std::size_t i = 0; i < part_.solutions.size(); ++i) {
+      const Solution& solution = part_.solutions[i];
+      Setting& known = program_.settings[i];
+      if (!knobs.has_stored(solution) && !program_.devices.empty()) continue;
+      const Setting setting = knobs.of(solution);
+      if (knobs.has_stored(solution) && !stored_for_.emplace(i, name).second &&
+          !std::is_permutation(known.begin(), known.end(), setting.begin(), setting.end())) {
+        return fail(ErrorCode::invalid_value,
+                    "the solution '{}' has other knobs on {} than on {}: generate for one device "
+                    "at a time",
+                    solution.name, name, stored_for_[i]);
+      }
+      known = setting;
+    }
+    return {};
+  }
+
   const Tree& tree_;
   const Part& part_;
   SelectOptions options_;
   Program program_;
-  std::vector<Step> steps_;  // Of the device that is being added.
+  std::vector<Step> steps_;                        // Of the device that is being added.
+  std::map<std::size_t, std::string> stored_for_;  // The device that gave a solution its knobs.
   std::map<const Node*, StoredNode> stored_;
   std::map<const Node*, std::vector<Step>> leaves_;  // Devices that reach one share its records.
 };

@@ -5,8 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include <kernsel/formats/detail/file_name_fields.hpp>
-#include <kernsel/generate/detail/knobs_in_name.hpp>
+#include <kernsel/generate/detail/solution_knobs.hpp>
 #include <kernsel/generate/moe_config.hpp>
+#include <kernsel/tree/detail/loaded_library.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail::generating {
@@ -81,9 +82,9 @@ inline Result<AnyProblem> moe_problem(const Schema& schema, MoeFields given,
 
 /// Null if the solution is no setting of the kernel. With quantised blocks, each step along K takes
 /// one scale, so a step must not cross a block.
-inline nlohmann::ordered_json moe_entry(std::string_view solution, std::int64_t block_k) {
+inline nlohmann::ordered_json moe_entry(const Setting& setting, std::int64_t block_k) {
   nlohmann::ordered_json entry;
-  for (auto [knob, value] : knobs_in_name(solution)) {
+  for (auto [knob, value] : setting) {
     for (const char* needed : needed_moe_knobs) {
       if (lowercase(needed) == lowercase(knob)) knob = needed;
     }
@@ -126,6 +127,8 @@ KERNSEL_DETAIL_INLINE Result<std::string> moe_config(const Selector<AnyProblem>&
   KERNSEL_ASSIGN(AnyProblem problem, generating::moe_problem(schema, named, options));
   const std::int64_t block_k = generating::block_k_of(named);
   const std::vector<Ban> bans = selector.bans();
+  const generating::SolutionKnobs knobs(detail::tree_of(*selector.library().tree()),
+                                        selector.device());
 
   nlohmann::ordered_json config;
   std::vector<std::string> guessed;
@@ -137,16 +140,16 @@ KERNSEL_DETAIL_INLINE Result<std::string> moe_config(const Selector<AnyProblem>&
         return ban.solution == solution.name && !ban.allows(problem);
       };
       return std::none_of(bans.begin(), bans.end(), bars) &&
-             !generating::moe_entry(solution.name, block_k).is_null();
+             !generating::moe_entry(knobs.of(solution), block_k).is_null();
     };
     KERNSEL_ASSIGN(const Ranking best, selector.find_top_solutions({problem}, 1, suits));
     if (best.empty()) {
       return fail(ErrorCode::no_solution,
-                  "for {}, the library offers no solution whose name has the knobs {}{}",
+                  "for {}, the library offers no solution that has the knobs {}{}",
                   schema.text(problem), detail::join(generating::needed_moe_knobs, ", "),
                   block_k == 0 ? "" : fmt::format(" and whose BLOCK_SIZE_K divides {}", block_k));
     }
-    entry = generating::moe_entry(best.front().solution->name, block_k);
+    entry = generating::moe_entry(knobs.of(*best.front().solution), block_k);
     if (best.front().extrapolated || best.front().origin == Origin::fallback)
       guessed.push_back(std::to_string(count));
   }

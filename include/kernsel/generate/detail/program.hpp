@@ -3,6 +3,7 @@
 #include <variant>
 
 #include <kernsel/core/schema.hpp>
+#include <kernsel/knobs/setting.hpp>
 
 // A library, flattened into what does not depend on the language: records of numbers, and for each
 // device a list of steps. Each language has a runtime that declares the records and does the steps.
@@ -59,6 +60,7 @@ struct DeviceSteps {
 struct Program {
   Schema schema;
   std::vector<std::string_view> solutions;
+  std::vector<Setting> settings;  ///< Of each solution.
   std::vector<Record> records;
   std::vector<DeviceSteps> devices;
   std::size_t longest_scratch = 1;  ///< In numbers, of any array that a model fills.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <kernsel/generate/detail/knobs_in_name.hpp>
 #include <kernsel/generate/detail/python_runtime.hpp>
 #include <kernsel/generate/detail/spelling.hpp>
 
@@ -37,9 +36,9 @@ class PythonWriter {
                : fmt::format(R"(b{}.decode("utf-8", "surrogateescape"))", string_literal(text));
   }
 
-  static std::string knobs_of(std::string_view solution) {
+  static std::string knobs_of(const Setting& setting) {
     std::vector<std::string> items;
-    for (const auto& [knob, value] : knobs_in_name(solution)) {
+    for (const auto& [knob, value] : setting) {
       items.push_back(
           fmt::format("{}: {}", quoted(knob),
                       value.type() == KnobType::string ? quoted(value.text()) : value.text()));
@@ -57,8 +56,10 @@ class PythonWriter {
       text_ += fmt::format("    {}: [{}],\n", quoted(field.name), join(labels, ", "));
     }
     text_ += "}\n\n_SOLUTIONS: list[tuple[str, dict[str, int | float | str]]] = [\n";
-    for (const std::string_view name : program_.solutions)
-      text_ += fmt::format("    ({}, {{{}}}),\n", quoted(name), knobs_of(name));
+    for (std::size_t i = 0; i < program_.solutions.size(); ++i) {
+      text_ += fmt::format("    ({}, {{{}}}),\n", quoted(program_.solutions[i]),
+                           knobs_of(program_.settings[i]));
+    }
     text_ += "]\n\n# Each solution's knobs, by its name.\nKNOBS = dict(_SOLUTIONS)\n";
   }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <kernsel/knobs/detail/solution_name.hpp>
 #include <kernsel/results/detail/times.hpp>
 #include <kernsel/tree/builder.hpp>
 
@@ -56,6 +57,44 @@ inline NodeSpec bans_spec(const Schema& schema, const std::vector<Ban>& bans) {
   });
 }
 
+/// In any letter case, since a table's columns lose theirs.
+inline Setting knobs_beyond_name(std::string_view solution, const Setting& setting) {
+  std::set<std::string> spelt;
+  for (const Assignment& each : split_solution_name(solution).value_or(Setting()))
+    spelt.insert(lowercase(percent_decoded(each.knob).value_or(each.knob)));
+  Setting rest;
+  for (const Assignment& each : setting) {
+    if (spelt.count(lowercase(each.knob)) == 0 && find_value(rest, each.knob) == nullptr)
+      rest.push_back(each);
+  }
+  return rest;
+}
+
+/// Nothing if the names of the `shipped` solutions spell all their knobs.
+inline std::optional<NodeSpec> settings_spec(const TimingTable& table,
+                                             const std::set<std::string>& shipped) {
+  std::map<std::string, Setting> settings;
+  for (std::size_t i = 0; i < table.settings.size(); ++i) {
+    if (shipped.count(table.solutions[i]) == 0) continue;
+    Setting rest = knobs_beyond_name(table.solutions[i], table.settings[i]);
+    if (!rest.empty()) settings.emplace(table.solutions[i], std::move(rest));
+  }
+  if (settings.empty()) return std::nullopt;
+  return node_spec([&](const Document&, Arena& arena) {
+    std::vector<Value> rows;
+    for (const auto& [solution, setting] : settings) {
+      std::vector<Member> knobs;
+      for (const auto& [knob, value] : setting) {
+        knobs.push_back({arena.text(knob), value.type() == KnobType::integer
+                                               ? Value(value.as<std::int64_t>())
+                                               : Value(arena.text(value.text()))});
+      }
+      rows.push_back(arena.map({{"solution", arena.text(solution)}, {"knobs", arena.map(knobs)}}));
+    }
+    return arena.map({{"type", "settings"}, {"settings", arena.list(rows)}});
+  });
+}
+
 /// The nodes of one device, in order, and the solutions that they name.
 struct DeviceTree {
   std::vector<NodeSpec> nodes;
@@ -107,7 +146,10 @@ inline Result<SharedLibrary> library_of(Span<TimingTable> tables,
       if (recorded != version) recorded = 0;
     }
     names.insert(trees[device].solutions.begin(), trees[device].solutions.end());
-    rows.push_back({device_condition_of(table.device), nodes::in_order(trees[device].nodes)});
+    std::vector<NodeSpec> in_order = trees[device].nodes;
+    if (auto settings = settings_spec(table, trees[device].solutions))
+      in_order.push_back(std::move(*settings));
+    rows.push_back({device_condition_of(table.device), nodes::in_order(in_order)});
   }
   std::vector<SolutionSpec> solutions;
   for (const std::string_view name : names)

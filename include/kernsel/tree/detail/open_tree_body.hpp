@@ -11,6 +11,7 @@
 #include <kernsel/tree/detail/nodes/problem_map.hpp>
 #include <kernsel/tree/detail/nodes/problem_rows.hpp>
 #include <kernsel/tree/detail/nodes/range.hpp>
+#include <kernsel/tree/detail/nodes/settings.hpp>
 #include <kernsel/tree/detail/nodes/single.hpp>
 #include <kernsel/tree/detail/nodes/user.hpp>
 #include <kernsel/tree/detail/open_tree.hpp>
@@ -34,6 +35,7 @@ inline std::vector<NodeReader> built_in_nodes() {
       node_reader<LearnedNode>("learned"),
       node_reader<OrderNode>("order"),
       node_reader<BansNode>("bans"),
+      node_reader<SettingsNode>("settings"),
   };
 }
 

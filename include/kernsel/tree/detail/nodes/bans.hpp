@@ -2,6 +2,7 @@
 
 #include <kernsel/core/ban.hpp>
 #include <kernsel/tree/detail/loader.hpp>
+#include <kernsel/tree/detail/reached.hpp>
 #include <kernsel/tree/detail/saver.hpp>
 
 KERNSEL_DETAIL_BEGIN_NAMESPACE
@@ -58,20 +59,10 @@ class BansNode : public Node {
 };
 
 /// Those of the main part that the query's device reaches.
-inline std::vector<Ban> bans_for(const Tree& tree, Query query) {
+inline std::vector<Ban> bans_for(const Tree& tree, const Query& query) {
   std::vector<Ban> found;
-  const auto ignore = [](Held) {};
-  Listing listing(query, Listing::Route::device, false, ignore);
-  const auto enter = [&](const Node& node, const std::string& /*row*/) {
-    if (node.type == "bans") {
-      const std::vector<Ban>& bans = static_cast<const BansNode&>(node).bans();
-      found.insert(found.end(), bans.begin(), bans.end());
-    } else if (node.type == "hardware" || node.type == "problem_rows") {
-      node.list(listing);
-    }
-  };
-  listing.enter = enter;
-  enter(*tree.root, "");
+  for (const BansNode* node : nodes_reached<BansNode>(tree, query, "bans"))
+    found.insert(found.end(), node->bans().begin(), node->bans().end());
   return found;
 }
 
