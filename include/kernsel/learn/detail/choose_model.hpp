@@ -143,7 +143,9 @@ inline void choose_model(const std::vector<Model>& models,
   report.timed_picks = quality_of_picks(picks[chosen], false);
   report.single_best = quality_of_picks(picks.back());
   constexpr double near_best = 0.97;
-  if (report.untimed == 0 && report.trials[0].quality.geometric_mean < near_best &&
+  // A banned winner explains a poor score by itself.
+  if (report.untimed == 0 && report.bans.empty() &&
+      report.trials[0].quality.geometric_mean < near_best &&
       !clearly_beats(picks[chosen], picks.back(), 2)) {
     report.warnings.emplace_back(
         "no model clearly beats one fixed solution, though the winners vary: the times may be "

@@ -110,9 +110,7 @@ class KnobLearner {
                trusted.device.cu_count, options) {
     add_times(model_, trusted);
     if (baseline) model_.set_baseline(*baseline);
-    // However dense the table, few problems have only so much to teach.
-    model_.train(std::min(final_steps(model_.timings()),
-                          std::max<std::size_t>(3000, 30 * trusted.rows.size())));
+    model_.train(final_steps(model_.timings()));
     const NeedsOn needs_on = [this, &trusted](const MadeUpProblem& made, std::uint32_t solution) {
       return needs_.needs(trusted.rows[made.source], made.problem, solution);
     };

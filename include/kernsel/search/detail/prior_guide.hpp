@@ -99,7 +99,7 @@ class PriorGuide {
     double mean = 0;
     for (const auto& each : scores)
       mean += std::log(each.second) / static_cast<double>(scores.size());
-    double pairs = 0, products = 0, squares = 0;
+    double pairs = 0, together = 0, squares = 0;
     for (const auto& [point, score] : scores) {
       for (std::size_t axis = 0; axis < space.axes.size(); ++axis) {
         Point beside = point;
@@ -109,11 +109,11 @@ class PriorGuide {
         const double a = std::log(score) - mean;
         const double b = std::log(other->second) - mean;
         pairs += 1;
-        products += a * b;
+        together += a * b;
         squares += (a * a + b * b) / 2;
       }
     }
-    return pairs < fewest_pairs || products > least_correlation * squares;
+    return pairs < fewest_pairs || together > least_correlation * squares;
   }
 
   void add_best(const Scores& scores, std::size_t count, const SearchSpace& space) {
