@@ -19,3 +19,7 @@ add_subdirectory("${examples}/dnn" dnn EXCLUDE_FROM_ALL)
 add_library(hipblaslt_example OBJECT "${examples}/hipblaslt/main.cpp")
 target_link_libraries(hipblaslt_example PRIVATE kernsel::formats kernsel::hip)
 add_custom_target(only_compiled ALL DEPENDS blas_kernels dnn_kernels hipblaslt_example)
+
+if(ROCM_DIR)
+  add_subdirectory(../../vendor/amd vendor EXCLUDE_FROM_ALL)
+endif()
