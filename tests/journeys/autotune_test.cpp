@@ -95,6 +95,17 @@ TEST_F(Autotune, ABaselineIsLeftOnlyForAGain) {
               mentions("baseline", "vendor"));
 }
 
+TEST_F(Autotune, ABaselineOutlivesItsVersion) {
+  Copy copy = dispatcher(engines({{"vendor", 10}, {"own", 30}}));
+  AutotuneOptions options;
+  options.baseline = "vendor";
+  const AutotuneReport report =
+      must(autotune(copy, some_shapes(20), checked_args, store, timings(100), options));
+  Copy upgraded = dispatcher(engines({{"vendor", 10, {}, 0, 2}, {"own", 30}}));
+  must(upgraded.use(report.library));
+  for (const Shape& shape : some_shapes(40)) EXPECT_EQ(launched(upgraded, {shape}), "vendor");
+}
+
 TEST_F(Autotune, AnotherDevicesResultsSaveTimings) {
   const auto score_with = [&](ResultsStore results, std::uint64_t count) {
     Copy copy = dispatcher({tiled()});

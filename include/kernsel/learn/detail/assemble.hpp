@@ -158,6 +158,7 @@ inline DeviceTree device_tree(const Times& measured, const ModelNodes& model,
   constexpr double clear_gain = 1.02;
   DeviceTree tree;
   tree.solutions = {model.kept.begin(), model.kept.end()};
+  if (baseline) tree.baseline = measured.solutions[*baseline];
   const std::set<std::string> kept = tree.solutions;
   const std::vector<bool> shippable = measured.shippable();
   const auto cells_of = [&](const ProblemTimes& row, bool with_banned) {

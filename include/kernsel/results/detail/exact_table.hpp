@@ -99,6 +99,8 @@ inline std::optional<NodeSpec> settings_spec(const TimingTable& table,
 struct DeviceTree {
   std::vector<NodeSpec> nodes;
   std::set<std::string> solutions;
+  /// Trusted in any version. Were it to go stale, what it had beaten would run in its place.
+  std::optional<std::string> baseline;
 
   /// `cells_of(row)` gives what to offer for the problems that equal a row's in the fields at
   /// `positions`.
@@ -145,6 +147,7 @@ inline Result<SharedLibrary> library_of(Span<TimingTable> tables,
       std::uint32_t& recorded = versions.emplace(table.solutions[i], version).first->second;
       if (recorded != version) recorded = 0;
     }
+    if (trees[device].baseline) versions[*trees[device].baseline] = 0;
     names.insert(trees[device].solutions.begin(), trees[device].solutions.end());
     std::vector<NodeSpec> in_order = trees[device].nodes;
     if (auto settings = settings_spec(table, trees[device].solutions))
