@@ -82,7 +82,13 @@ class Distiller {
     if (model_.baseline()) merits[*model_.baseline()] = HUGE_VALF;
     std::stable_sort(candidates.begin(), candidates.end(),
                      [&](auto a, auto b) { return merits[a] > merits[b]; });
-    candidates.resize(std::min(candidates.size(), max_candidates));
+    // Each costs a question to its engine on every problem, and a vendor answers slowly. Of the
+    // many that a vendor lists, most were near the best only once or twice.
+    constexpr std::size_t usual_candidates = 256;
+    constexpr float proven = 2.5F;
+    std::size_t count = std::min(candidates.size(), max_candidates);
+    while (count > usual_candidates && merits[candidates[count - 1]] < proven) --count;
+    candidates.resize(count);
     return candidates;
   }
 

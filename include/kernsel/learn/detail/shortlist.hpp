@@ -144,17 +144,22 @@ inline float baseline_margin(const TimeModel& model, const std::vector<Regrets>&
   float count = 3;
   for (std::size_t i = 0; i < model.problems().size(); ++i) {
     const std::vector<Timed>& times = model.problems()[i].times;
-    const auto is_baseline = [&](const Timed& timed) { return timed.solution == model.baseline(); };
-    const auto own = std::find_if(times.begin(), times.end(), is_baseline);
-    const auto rival = std::find_if_not(times.begin(), times.end(), is_baseline);
+    std::vector<std::uint32_t> solutions;
+    for (const Timed& timed : times) solutions.push_back(timed.solution);
+    const auto own = static_cast<std::size_t>(
+        std::find(solutions.begin(), solutions.end(), model.baseline()) - solutions.begin());
+    if (own == times.size() || times.size() < 2) continue;
+    std::vector<float> unseen =
+        model.predict(model.problems()[i].problem, solutions).members[model.unseen_by(i)];
+    const float own_prediction = std::exchange(unseen[own], HUGE_VALF);
+    const auto rival =
+        static_cast<std::size_t>(std::min_element(unseen.begin(), unseen.end()) - unseen.begin());
+    const float gain = times[own].log_time - times[rival].log_time;
     // Errors about a baseline that is far behind decide nothing.
-    if (own == times.end() || rival == times.end() || own->log_time > rival->log_time + 0.5F)
-      continue;
-    const std::array<std::uint32_t, 2> pair{own->solution, rival->solution};
-    const std::vector<float> unseen =
-        model.predict(model.problems()[i].problem, pair).members[model.unseen_by(i)];
-    squares += std::pow(
-        std::clamp(unseen[0] - unseen[1] - own->log_time + rival->log_time, -0.5F, 0.5F), 2.0F);
+    if (gain > 0.5F) continue;
+    // Only a gain that is overrated does harm, so that side stands for both. A vendor's own choice
+    // errs to the other: now and then it is far slower than any model expects.
+    squares += 2 * std::pow(std::clamp(own_prediction - unseen[rival] - gain, 0.0F, 0.5F), 2.0F);
     count += 1;
   }
   // Errors have tails like Laplace's. The rivals above were not unseen, so theirs is added.
