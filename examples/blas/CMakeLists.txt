@@ -1,18 +1,24 @@
 cmake_minimum_required(VERSION 3.22)
 project(blas LANGUAGES CXX DESCRIPTION "GEMM in f32 and f16, with its kernels chosen by kernsel")
 
-find_package(kernsel REQUIRED COMPONENTS hip tune formats)
+find_package(kernsel REQUIRED COMPONENTS hip compiled autotune workload)
 include(../common/library.cmake)
-
-set(TIMINGS "${PROJECT_SOURCE_DIR}/data/gemm_h100.csv.gz" CACHE FILEPATH "The timing table to learn from")
-
-# Which tile wins depends on how many of them there are to fill the GPU with, so the model is told.
-set(tiles_m 128 128 64 64 64 32)
-set(tiles_n 128 64 64 32 16 32)
-foreach(tile IN ZIP_LISTS tiles_m tiles_n)
-  list(APPEND features --feature "ceil(m/${tile_0})*ceil(n/${tile_1})*batch")
-endforeach()
 
 gpu_library(blas
   KERNELS src/register_tiled.hip src/matrix_tiled.hip src/skinny.hip
-  TIMINGS "${TIMINGS}" LEARN --kind trans_a,trans_b,dtype --keep 80 ${features})
+  SHIPPED data/gemm_h200.kernsel SECONDS 50)
+
+# The vendor's BLAS is one more engine, if it is there.
+set(vendor hipblaslt)
+if(KERNSEL_HIP_PLATFORM STREQUAL "nvidia")
+  set(vendor cublaslt)
+endif()
+target_sources(blas_engines PRIVATE src/vendor.cpp)
+find_package(kernsel QUIET OPTIONAL_COMPONENTS ${vendor})
+if(TARGET kernsel::${vendor})
+  string(TOUPPER "BLAS_HAS_${vendor}" definition)
+  target_compile_definitions(blas_engines PRIVATE ${definition})
+  target_link_libraries(blas_engines PUBLIC kernsel::${vendor})
+else()
+  message(STATUS "blas: ${vendor} was not found, so only this library's own kernels will run")
+endif()

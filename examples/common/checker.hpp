@@ -3,13 +3,13 @@
 #pragma once
 
 #include <cstdio>
-#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
-#include <kernsel/knobs/engine.hpp>
 #include <kernsel/runtime/hip.hpp>
 
+#include "admitted.hpp"
 #include "exit_status.hpp"
 #include "verify.hpp"
 
@@ -64,32 +64,34 @@ class Checker {
   kernsel::Status check(const kernsel::Request<Problem>& request, const Args& args,
                         const Expectation& expected) {
     const kernsel::Device& device = runtime_->device();
+    KERNSEL_ASSIGN(const std::vector<Admitted> solutions, admitted(engines_, request, device));
     const int earlier_runs = runs_;
-    for (const auto& engine : engines_) {
-      const kernsel::Space space = engine.info().space();
-      for (std::uint64_t i = 0; i < space.size(); ++i) {
-        const auto needs = engine.needs(request.problem, device, space[i]);
-        if (!needs || kernsel::admit(*needs, request.limits, device) != kernsel::Refusal::none)
-          continue;
-        const std::string name = engine.info().solution_name(space[i]);
-        auto& launcher = launchers_[name];
-        if (!launcher) {
-          KERNSEL_ASSIGN(launcher, engine.prepare(device, space[i]));
-        }
-        KERNSEL_ASSIGN(const kernsel::Workspace workspace, dirty_workspace(needs->workspace));
-        KERNSEL_TRY(check_launch(
-            name, expected, [&] { return launcher(request.problem, args, nullptr, workspace); }));
+    for (const Admitted& solution : solutions) {
+      const auto& engine = engines_[solution.engine];
+      KERNSEL_ASSIGN(const auto launcher, engine.prepare(device, solution.setting));
+      KERNSEL_ASSIGN(const kernsel::Workspace workspace, dirty_workspace(solution.needs.workspace));
+      // A vendor's engine may round partial sums, and learns of padding only at the launch.
+      const bool is_vendor = kernsel::AnyEngine(engine).binds();
+      Expectation own = expected;
+      if (is_vendor) own.tolerance.absolute *= 8;
+      const kernsel::Status checked = check_launch(
+          solution.name, own, [&] { return launcher(request.problem, args, nullptr, workspace); });
+      if (is_vendor && !checked && checked.error().code() == kernsel::ErrorCode::refused) {
+        ++refused_;
+      } else {
+        KERNSEL_TRY(checked);
       }
     }
-    if (runs_ == earlier_runs) report("no solution is admitted", expected);
+    if (runs_ == earlier_runs) report("no solution ran", expected);
     return {};
   }
 
   /// Prints a summary, and fails if any result was wrong or there was none.
   kernsel::Status finish() const {
     if (runs_ == 0) return kernsel::fail(kernsel::ErrorCode::runtime, "no solution was run");
-    fmt::print("{}, waves of {}: {} runs of {} solutions, {} wrong\n", runtime_->device().name(),
-               runtime_->device().wavefront, runs_, launchers_.size(), wrong_);
+    fmt::print("{}, waves of {}: {} runs of {} solutions, {} refused, {} wrong\n",
+               runtime_->device().name(), runtime_->device().wavefront, runs_, solutions_.size(),
+               refused_, wrong_);
     if (wrong_ == 0) return {};
     return kernsel::fail(kernsel::ErrorCode::runtime, "{} results are wrong", wrong_);
   }
@@ -115,11 +117,9 @@ class Checker {
     if (ran) ran = runtime_->synchronize(nullptr);
     if (!ran) return kernsel::fail(ran.error().at(name).at(expected.label));
     const std::int64_t count = expected.got.whole_count();
-    KERNSEL_TRY(
-        kernsel::hip_status(compare(expected.type, got.data(), expected.wanted.whole().data(),
-                                    expected.before.whole().data(), count, expected.tolerance,
-                                    findings_.as<Findings>(), nullptr),
-                            "comparing"));
+    KERNSEL_TRY(compare(expected.type, got.data(), expected.wanted.whole().data(),
+                        expected.before.whole().data(), count, expected.tolerance,
+                        findings_.as<Findings>(), nullptr));
     Findings found{};
     KERNSEL_TRY(runtime_->copy(&found, findings_.data(), sizeof found, nullptr));
     KERNSEL_TRY(runtime_->synchronize(nullptr));
@@ -132,6 +132,7 @@ class Checker {
                            expected.label);
     }
     ++runs_;
+    solutions_.insert(name);
     if (found.differs != 0) report(name + " is wrong", expected);
     return {};
   }
@@ -143,10 +144,11 @@ class Checker {
 
   kernsel::SharedRuntime runtime_;
   std::vector<kernsel::Engine<Problem, Args>> engines_;
-  std::map<std::string, kernsel::Launcher<Problem, Args>> launchers_;
+  std::set<std::string> solutions_;
   kernsel::Buffer workspace_;
   kernsel::Buffer findings_;
   int runs_ = 0;
+  int refused_ = 0;
   int wrong_ = 0;
 };
 

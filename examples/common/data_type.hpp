@@ -2,9 +2,15 @@
 
 #include <cstdint>
 
+#include <kernsel/core/data_type.hpp>
+
 namespace gpu {
 
 enum class DataType : std::uint8_t { f32, f16 };
+
+constexpr kernsel::DataType in_kernsel(DataType type) {
+  return type == DataType::f32 ? kernsel::DataType::f32 : kernsel::DataType::f16;
+}
 
 constexpr int bytes_of(DataType type) { return type == DataType::f32 ? 4 : 2; }
 

@@ -1,15 +1,15 @@
-# What the two GPU libraries share: the way from kernels to a shipped, learned library.
+# What the two GPU libraries share: the way from kernels to a tuned library.
 include_guard(GLOBAL)
 
-# gpu_library(NAME KERNELS file... [LINKS target...] TIMINGS file LEARN option...)
+# gpu_library(NAME KERNELS file... [LINKS target...] SHIPPED file SECONDS budget)
 #
 #   NAME            the library to ship: engines, dispatcher and the embedded NAME.kernsel
-#   NAME.kernsel    learned from the timing table, by `kernsel learn` with those options
+#   NAME.kernsel    at first a copy of SHIPPED
+#   NAME_tune_run   tunes on this machine's GPU and replaces NAME.kernsel, for the next build
 #   NAME_check      every solution against the reference
-#   NAME_tune       times every solution on a list of shapes
 #   NAME_binding    NAME as a shared object, for the benchmark
 function(gpu_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMINGS" "KERNELS;LINKS;LEARN")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "SHIPPED;SECONDS" "KERNELS;LINKS")
   set(common "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
   if(KERNSEL_HIP_PLATFORM STREQUAL "nvidia")
@@ -18,7 +18,7 @@ function(gpu_library name)
 
   add_library(${name}_headers INTERFACE)
   target_include_directories(${name}_headers INTERFACE include src "${common}")
-  target_link_libraries(${name}_headers INTERFACE kernsel::hip ${arg_LINKS})
+  target_link_libraries(${name}_headers INTERFACE kernsel::hip kernsel::compiled ${arg_LINKS})
 
   add_library(${name}_kernels STATIC)
   target_link_libraries(${name}_kernels PUBLIC ${name}_headers)
@@ -38,23 +38,26 @@ function(gpu_library name)
     gpu_emulated_checks(${name} ${arg_KERNELS} ${check_kernels})
   endif()
 
-  add_executable(${name}_tune tune/tune.cpp)
-  target_link_libraries(${name}_tune PRIVATE
-    ${name}_engines ${name}_kernels kernsel::tune kernsel::formats)
-  kernsel_add_kernels(${name}_tune "${common}/compare.hip")
+  set(tuned "${CMAKE_CURRENT_BINARY_DIR}/${name}.kernsel")
+  cmake_path(ABSOLUTE_PATH arg_SHIPPED)
+  add_custom_command(OUTPUT "${tuned}" DEPENDS "${arg_SHIPPED}"
+    COMMAND "${CMAKE_COMMAND}" -E copy "${arg_SHIPPED}" "${tuned}" VERBATIM)
+  add_custom_target(${name}_shipped DEPENDS "${tuned}")
 
-  set(learned "${CMAKE_CURRENT_BINARY_DIR}/${name}.kernsel")
-  add_custom_command(OUTPUT "${learned}"
-    COMMAND kernsel::tool learn "${arg_TIMINGS}" ${arg_LEARN} -o "${learned}"
-    DEPENDS "${arg_TIMINGS}" VERBATIM)
+  kernsel_add_autotune(${name}_tune SOURCES tune/tune.cpp LINKS ${name}_engines ${name}_kernels
+    PROBLEMS data/tuned.csv LIBRARY "${tuned}" OPTIONS --seconds ${arg_SECONDS})
+  # A copy that was still to be made would undo the tuning.
+  add_dependencies(${name}_tune_run ${name}_shipped)
 
   add_library(${name} STATIC src/handle.cpp)
-  kernsel_embed_library(${name} ${name}_library "${learned}")
+  kernsel_embed_library(${name} ${name}_library "${tuned}")
+  add_dependencies(${name} ${name}_shipped)
   target_include_directories(${name} PUBLIC include "${common}")
-  target_link_libraries(${name} PUBLIC kernsel::hip PRIVATE ${name}_engines ${name}_kernels)
+  target_link_libraries(${name} PUBLIC kernsel::hip kernsel::compiled
+                                PRIVATE ${name}_engines ${name}_kernels)
 
   add_library(${name}_binding MODULE benchmark/binding.cpp)
-  target_link_libraries(${name}_binding PRIVATE ${name})
+  target_link_libraries(${name}_binding PRIVATE ${name} ${name}_headers)
 endfunction()
 
 # NAME_check_wave32 and NAME_check_wave64 run the kernels on the CPU. They are built on request.

@@ -47,8 +47,8 @@ __global__ void compare_kernel(const T* got, const T* wanted, const T* before, I
 
 }  // namespace
 
-hipError_t fill_random(DataType type, void* data, Layout layout, Values values,
-                       hipStream_t stream) {
+kernsel::Status fill_random(DataType type, void* data, Layout layout, Values values,
+                            hipStream_t stream) {
   return with_type(type, [&](auto element) {
     using T = decltype(element);
     return launch(fill_kernel<T>, blocks_for(layout.span()), threads, stream, static_cast<T*>(data),
@@ -56,9 +56,9 @@ hipError_t fill_random(DataType type, void* data, Layout layout, Values values,
   });
 }
 
-hipError_t compare(DataType type, const void* got, const void* wanted, const void* before,
-                   std::int64_t count, Tolerance tolerance, Findings* findings,
-                   hipStream_t stream) {
+kernsel::Status compare(DataType type, const void* got, const void* wanted, const void* before,
+                        std::int64_t count, Tolerance tolerance, Findings* findings,
+                        hipStream_t stream) {
   return with_type(type, [&](auto element) {
     using T = decltype(element);
     return launch(compare_kernel<T>, blocks_for(count), threads, stream, static_cast<const T*>(got),

@@ -3,6 +3,8 @@
 
 #include <hip/hip_runtime_api.h>
 
+#include <kernsel/core/error.hpp>
+
 #include "data_type.hpp"
 
 namespace gpu {
@@ -30,7 +32,8 @@ struct Tolerance {
   float relative;
 };
 
-hipError_t fill_random(DataType type, void* data, Layout layout, Values values, hipStream_t stream);
+kernsel::Status fill_random(DataType type, void* data, Layout layout, Values values,
+                            hipStream_t stream);
 
 struct Findings {
   unsigned long long compared;
@@ -39,7 +42,8 @@ struct Findings {
 };
 
 /// Adds to `*findings`, which is in the GPU's memory.
-hipError_t compare(DataType type, const void* got, const void* wanted, const void* before,
-                   std::int64_t count, Tolerance tolerance, Findings* findings, hipStream_t stream);
+kernsel::Status compare(DataType type, const void* got, const void* wanted, const void* before,
+                        std::int64_t count, Tolerance tolerance, Findings* findings,
+                        hipStream_t stream);
 
 }  // namespace gpu

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(dnn LANGUAGES CXX DESCRIPTION "Softmax and RMSNorm, with their kernels chosen by kernsel")
 
-find_package(kernsel REQUIRED COMPONENTS hip rtc tune formats)
+find_package(kernsel REQUIRED COMPONENTS hip rtc compiled autotune workload)
 include(../common/library.cmake)
 
 foreach(file IN ITEMS ../common/wave.hpp src/job.hpp src/slice.hpp src/fitted.hip)
@@ -13,9 +13,6 @@ configure_file(src/fitted.cpp.in fitted.cpp @ONLY)
 add_library(dnn_fitted STATIC "${PROJECT_BINARY_DIR}/fitted.cpp")
 set_target_properties(dnn_fitted PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(dnn_fitted PRIVATE src)
-target_link_libraries(dnn_fitted PUBLIC kernsel::rtc)
+target_link_libraries(dnn_fitted PUBLIC kernsel::rtc kernsel::compiled)
 
-set(TIMINGS "${PROJECT_SOURCE_DIR}/data/rows_h100.csv.gz" CACHE FILEPATH "The timing table to learn from")
-gpu_library(dnn
-  KERNELS src/kernels.hip LINKS dnn_fitted
-  TIMINGS "${TIMINGS}" LEARN --kind dtype,direction --keep 32)
+gpu_library(dnn KERNELS src/kernels.hip LINKS dnn_fitted SHIPPED data/rows_h200.kernsel SECONDS 15)

@@ -1,2 +1,1 @@
-kernsel_add_tests(gpu_tables LINKS ZLIB::ZLIB kernsel::kernsel)
-kernsel_uses_tool(gpu_tables_tests)
+kernsel_add_tests(gpu_tables LINKS kernsel::formats)

@@ -1,4 +1,5 @@
-// Checks every solution against the reference. `--small` leaves out all but the smallest problems.
+// Checks every solution against the reference. `--small` keeps to what the emulator can run: the
+// smallest problems, and no vendor.
 #include <cmath>
 
 #include "checker.hpp"
@@ -60,8 +61,7 @@ Status check(Checker& checker, const Case& c) {
     KERNSEL_ASSIGN(Guarded made,
                    Guarded::create(checker.runtime(), p.dtype, layout.span(), c.offset));
     if (seed == 0) return made;
-    KERNSEL_TRY(kernsel::hip_status(gpu::fill_random(p.dtype, made.data(), layout, {seed}, nullptr),
-                                    "filling"));
+    KERNSEL_TRY(gpu::fill_random(p.dtype, made.data(), layout, {seed}, nullptr));
     return made;
   };
   const unsigned c_seed = c.epilogue ? 4 : 0;
@@ -76,7 +76,7 @@ Status check(Checker& checker, const Case& c) {
                     {b.data(), of_b.ld, of_b.stride},
                     {wanted.data(), of_c.ld, of_c.stride}};
   if (c.epilogue) operands = {operands.a, operands.b, operands.c, bias.data(), -0.75F, 0.5F};
-  KERNSEL_TRY(kernsel::hip_status(reference(job_for(p, operands), nullptr), "the reference"));
+  KERNSEL_TRY(reference(job_for(p, operands), nullptr));
   operands.c.data = got.data();
 
   const float root_k = std::sqrt(static_cast<float>(p.k + 1));
@@ -101,7 +101,8 @@ Status check_each_kind(Checker& checker, const std::vector<Case>& cases) {
 Status run(const std::vector<std::string>& arguments) {
   KERNSEL_ASSIGN(const bool small, gpu::wants_small(arguments));
   KERNSEL_ASSIGN(const kernsel::SharedRuntime runtime, kernsel::hip_runtime());
-  return gpu::check_cases(Checker(runtime, engines()), small, small_cases, other_cases, huge_cases);
+  return gpu::check_cases(Checker(runtime, small ? own_engines() : engines()), small, small_cases,
+                          other_cases, huge_cases);
 }
 
 }  // namespace

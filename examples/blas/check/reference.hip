@@ -34,7 +34,7 @@ __global__ void reference_kernel(kernels::Job job, Index count) {
 
 }  // namespace
 
-hipError_t reference(const kernels::Job& job, hipStream_t stream) {
+kernsel::Status reference(const kernels::Job& job, hipStream_t stream) {
   const Index count = Index{job.a.lines} * job.b.lines * job.batch;
   return gpu::with_type(job.dtype, [&](auto element) {
     return gpu::launch(reference_kernel<decltype(element)>, std::min(count / 64 + 1, Index{65536}),

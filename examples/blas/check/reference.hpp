@@ -5,6 +5,6 @@
 namespace blas {
 
 /// The definition of the GEMM, summed in f64 by one thread for each element.
-hipError_t reference(const kernels::Job& job, hipStream_t stream);
+kernsel::Status reference(const kernels::Job& job, hipStream_t stream);
 
 }  // namespace blas

@@ -11,6 +11,8 @@ using gpu::Index;
 using gpu::Pack;
 using gpu::Raw;
 using gpu::wave_size;
+using kernsel::Status;
+using kernsel::with_constant;
 
 struct Share {
   int row;

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include <kernsel/runtime/hip_device.hpp>
-
 #include "kernels.hpp"
 
 namespace blas {
@@ -14,11 +12,12 @@ using gpu::bytes_of;
 using gpu::divide_up;
 using gpu::round_up;
 using kernels::Job;
+using kernels::SkinnyKnobs;
 using kernels::Tile;
+using kernels::TileKnobs;
 using kernsel::Device;
 using kernsel::Status;
 using kernsel::Workspace;
-using GemmEngine = kernsel::Engine<Gemm, Operands>;
 
 template <class Pointer>
 std::uint32_t alignment_of(const Matrix<Pointer>& matrix, const Gemm& p) {
@@ -33,9 +32,8 @@ std::int64_t k_per_split(const Gemm& p, int splits) {
 }
 
 /// Follows a kernel with the one that adds up its splits, if it has any.
-Status finish(hipError_t launched, const Job& job, hipStream_t stream) {
-  if (launched == hipSuccess && job.splits > 1) launched = kernels::add_splits(job, stream);
-  return kernsel::hip_status(launched, "launching a GEMM");
+Status finish(const Status& launched, const Job& job, hipStream_t stream) {
+  return launched && job.splits > 1 ? kernels::add_splits(job, stream) : launched;
 }
 
 std::int64_t tiles_of(const Gemm& p, Tile tile) {
@@ -52,22 +50,18 @@ kernsel::Needs needs_of(const Gemm& p, Tile tile, int threads, int splits) {
   return needs;
 }
 
-/// No load may straddle the end of a column of A or B.
+constexpr const char* whole_loads = "no load straddles the end of a column of A or B";
 bool loads_fit(const Gemm& p, int vector) {
   return (p.trans_a ? p.k : p.m) % vector == 0 && (p.trans_b ? p.n : p.k) % vector == 0;
 }
 
-bool tile_suits(const Gemm& p, Tile tile) {
-  return loads_fit(p, tile.vector) && tile.n <= 4 * std::max<std::int64_t>(p.n, 16);
-}
-
-/// Every split has work, and the GPU would not be full without them.
+constexpr const char* useful_splits = "each split has work, and the GPU has room for them";
 bool splits_suit(const Gemm& p, const Device& device, Tile tile, int splits) {
   return splits == 1 || (k_per_split(p, splits) * (splits - 1) < p.k &&
                          tiles_of(p, tile) * splits <= 16 * std::int64_t{device.cu_count});
 }
 
-/// The architectures that fragment.hpp has instructions for.
+constexpr const char* matrix_unit = "the type is f16, and fragment.hpp knows the GPU's matrix unit";
 bool uses_matrix_unit(const Gemm& p, const Device& device) {
   const std::string& name = device.architecture;
   const bool nvidia = name.rfind("sm_", 0) == 0 && (name.size() > 5 || name >= "sm_80");
@@ -75,135 +69,149 @@ bool uses_matrix_unit(const Gemm& p, const Device& device) {
          (nvidia || name == "gfx908" || name == "gfx90a" || name == "gfx942" || name == "gfx950");
 }
 
-template <std::size_t Count>
-auto is_one_of(const std::array<Tile, Count>& tiles) {
-  return [&tiles](int tile_m, int tile_n, int vector) {
-    return std::find(tiles.begin(), tiles.end(), Tile{tile_m, tile_n, vector}) != tiles.end();
-  };
+/// What the engines share whose blocks each take a tile of C.
+template <class Tiles>
+auto tiled(const std::string& name, const std::vector<int>& splits) {
+  return kernsel::engine<Gemm, Operands>(name)
+      .knob("tile_m", &TileKnobs::tile_m, Tiles::heights)
+      .knob("tile_n", &TileKnobs::tile_n, Tiles::widths)
+      .knob("vector", &TileKnobs::vector, Tiles::vectors)
+      .knob("split", &TileKnobs::split, splits)
+      .require("the tile is compiled",
+               [](TileKnobs knobs) { return kernels::is_compiled<Tiles>(knobs.tile()); })
+      .applies_if(whole_loads,
+                  [](const Gemm& p, TileKnobs knobs) { return loads_fit(p, knobs.vector); })
+      .applies_if("the tile is not far wider than C",
+                  [](const Gemm& p, TileKnobs knobs) {
+                    return knobs.tile_n <= 4 * std::max<std::int64_t>(p.n, 16);
+                  })
+      .applies_if(useful_splits, [](const Gemm& p, const Device& device, TileKnobs knobs) {
+        return splits_suit(p, device, knobs.tile(), knobs.split);
+      });
 }
 
-GemmEngine register_tiled(const std::string& name, const std::vector<int>& split_choices) {
-  return kernsel::engine<Gemm, Operands>(name)
-      .knob("tile_m", {64, 128, 32})
-      .knob("tile_n", {64, 128, 32, 16})
-      .knob("vector", {4, 1})
-      .require("the tile is compiled", is_one_of(kernels::register_tiles))
-      .knob("split", split_choices)
-      .applies_if([](const Gemm& p, const Device& device, int m, int n, int vector, int split) {
-        // Large f16 problems are ten times faster on a matrix unit, and not worth timing here.
-        const bool large =
-            static_cast<double>(p.m * p.n) * static_cast<double>(p.k * p.batch) > 1e8;
-        return !(large && uses_matrix_unit(p, device)) && tile_suits(p, {m, n, vector}) &&
-               splits_suit(p, device, {m, n, vector}, split);
-      })
-      .needs([](const Gemm& p, int m, int n, int vector, int split) {
-        return needs_of(p, {m, n, vector}, kernels::register_tile_threads, split);
+GemmEngine register_tiled(const std::string& name, const std::vector<int>& splits) {
+  return tiled<kernels::RegisterTiles>(name, splits)
+      // Such problems are ten times faster there, and not worth timing here.
+      .applies_if("it is small, or cannot use a matrix unit",
+                  [](const Gemm& p, const Device& device, TileKnobs /*knobs*/) {
+                    const double products =
+                        static_cast<double>(p.m * p.n) * static_cast<double>(p.k * p.batch);
+                    return products <= 1e8 || !uses_matrix_unit(p, device);
+                  })
+      .needs([](const Gemm& p, TileKnobs knobs) {
+        return needs_of(p, knobs.tile(), kernels::register_tile_threads, knobs.split);
       })
       .launch([](const Gemm& p, const Operands& operands, hipStream_t stream, Workspace workspace,
-                 int m, int n, int vector, int split) {
-        const Job job = job_for(p, operands, split, workspace);
-        return finish(kernels::register_tiled(job, {m, n, vector}, stream), job, stream);
+                 TileKnobs knobs) {
+        const Job job = job_for(p, operands, knobs.split, workspace);
+        return finish(kernels::register_tiled(job, knobs.tile(), stream), job, stream);
       });
 }
 
 GemmEngine matrix_tiled() {
-  return kernsel::engine<Gemm, Operands>("matrix")
-      .knob("tile_m", {128, 256, 64})
-      .knob("tile_n", {64, 128, 32, 16})
-      .knob("vector", {8, 1})
-      .require("the tile is compiled", is_one_of(kernels::matrix_tiles))
-      .knob("split", {1, 2, 3, 4, 8, 16, 32})
-      .applies_if([](const Gemm& p, const Device& device, int m, int n, int vector, int split) {
-        return uses_matrix_unit(p, device) && tile_suits(p, {m, n, vector}) &&
-               splits_suit(p, device, {m, n, vector}, split);
-      })
-      .needs([](const Gemm& p, int m, int n, int vector, int split) {
-        return needs_of(p, {m, n, vector}, kernels::matrix_tile_threads(m), split);
+  return tiled<kernels::MatrixTiles>("matrix", {1, 2, 3, 4, 8, 16, 32})
+      .applies_if(matrix_unit, [](const Gemm& p, const Device& device,
+                                  TileKnobs /*knobs*/) { return uses_matrix_unit(p, device); })
+      .needs([](const Gemm& p, TileKnobs knobs) {
+        return needs_of(p, knobs.tile(), kernels::matrix_tile_threads(knobs.tile_m), knobs.split);
       })
       .launch([](const Gemm& p, const Operands& operands, hipStream_t stream, Workspace workspace,
-                 int m, int n, int vector, int split) {
-        const Job job = job_for(p, operands, split, workspace);
-        return finish(kernels::matrix_tiled(job, {m, n, vector}, stream), job, stream);
+                 TileKnobs knobs) {
+        const Job job = job_for(p, operands, knobs.split, workspace);
+        return finish(kernels::matrix_tiled(job, knobs.tile(), stream), job, stream);
       });
 }
 
-Tile skinny_tile(const Gemm& p, int rows, int columns) {
-  return {rows, columns, kernels::skinny_bytes / bytes_of(p.dtype)};
+int skinny_vector(const Gemm& p) { return kernels::skinny_bytes / bytes_of(p.dtype); }
+
+/// An engine whose blocks each take all the columns of C.
+auto skinny(const std::string& name, int columns) {
+  return kernsel::engine<Gemm, Operands>(name).applies_if(
+      "n is at most " + std::to_string(columns),
+      [columns](const Gemm& p) { return p.n <= columns; });
 }
 
-/// One block takes all the columns, and both operands have k along their lines.
-bool is_decoding(const Gemm& p, Tile tile) {
-  return p.trans_a && !p.trans_b && p.n <= tile.n && loads_fit(p, tile.vector);
+/// The same, where both operands have k along their lines.
+auto decoding(const std::string& name, int columns) {
+  return skinny(name, columns)
+      .applies_if("only A is transposed", [](const Gemm& p) { return p.trans_a && !p.trans_b; })
+      .applies_if(whole_loads, [](const Gemm& p) { return loads_fit(p, skinny_vector(p)); });
 }
 
 GemmEngine skinny_dot() {
-  return kernsel::engine<Gemm, Operands>("skinny_dot")
-      .knob("rows", {4, 2})
-      .knob("threads", {128, 64, 256})
-      .applies_if([](const Gemm& p, int rows, int /*threads*/) {
-        return is_decoding(p, skinny_tile(p, rows, kernels::skinny_columns));
+  return decoding("skinny_dot", kernels::skinny_columns)
+      .knob("rows", &SkinnyKnobs::rows, kernels::skinny_dot_rows)
+      .knob("threads", &SkinnyKnobs::threads, {128, 64, 256})
+      .needs([](const Gemm& p, SkinnyKnobs knobs) {
+        const Tile tile{knobs.rows, kernels::skinny_columns, skinny_vector(p)};
+        return needs_of(p, tile, knobs.threads, 1);
       })
-      .needs([](const Gemm& p, int rows, int threads) {
-        return needs_of(p, skinny_tile(p, rows, kernels::skinny_columns), threads, 1);
-      })
-      .launch(
-          [](const Gemm& p, const Operands& operands, hipStream_t stream, int rows, int threads) {
-            const Job job = job_for(p, operands);
-            return finish(kernels::skinny_dot(job, rows, threads, stream), job, stream);
-          });
+      .launch([](const Gemm& p, const Operands& operands, hipStream_t stream, SkinnyKnobs knobs) {
+        return kernels::skinny_dot(job_for(p, operands), knobs, stream);
+      });
 }
 
 GemmEngine skinny_axpy() {
   static constexpr auto tile_of = [](const Gemm& p) {
-    return skinny_tile(p, kernels::skinny_axpy_rows(bytes_of(p.dtype)), kernels::skinny_columns);
+    return Tile{kernels::skinny_axpy_rows(bytes_of(p.dtype)), kernels::skinny_columns,
+                skinny_vector(p)};
   };
-  return kernsel::engine<Gemm, Operands>("skinny_axpy")
-      .knob("split", {1, 2, 4, 8, 16, 32, 64})
-      .applies_if([](const Gemm& p, const Device& device, int split) {
-        const Tile tile = tile_of(p);
-        return !p.trans_a && p.n <= tile.n && p.m % tile.vector == 0 &&
-               splits_suit(p, device, tile, split);
-      })
-      .needs([](const Gemm& p, int split) {
-        return needs_of(p, tile_of(p), kernels::skinny_axpy_threads, split);
+  return skinny("skinny_axpy", kernels::skinny_columns)
+      .applies_if("A is not transposed", [](const Gemm& p) { return !p.trans_a; })
+      .applies_if("no load straddles the end of a column of A",
+                  [](const Gemm& p) { return p.m % skinny_vector(p) == 0; })
+      .knob("split", &SkinnyKnobs::split, {1, 2, 4, 8, 16, 32, 64})
+      .applies_if(useful_splits,
+                  [](const Gemm& p, const Device& device, SkinnyKnobs knobs) {
+                    return splits_suit(p, device, tile_of(p), knobs.split);
+                  })
+      .needs([](const Gemm& p, SkinnyKnobs knobs) {
+        return needs_of(p, tile_of(p), kernels::skinny_axpy_threads, knobs.split);
       })
       .launch([](const Gemm& p, const Operands& operands, hipStream_t stream, Workspace workspace,
-                 int split) {
-        const Job job = job_for(p, operands, split, workspace);
+                 SkinnyKnobs knobs) {
+        const Job job = job_for(p, operands, knobs.split, workspace);
         return finish(kernels::skinny_axpy(job, stream), job, stream);
       });
 }
 
 GemmEngine skinny_matrix() {
-  return kernsel::engine<Gemm, Operands>("skinny_matrix")
-      .knob("rows", {32, 16, 64})
-      .knob("threads", {128, 256})
-      .knob("split", {1, 2, 4, 8})
-      .applies_if([](const Gemm& p, const Device& device, int rows, int threads, int split) {
-        const Tile tile = skinny_tile(p, rows, kernels::skinny_matrix_columns);
-        return uses_matrix_unit(p, device) && is_decoding(p, tile) &&
-               splits_suit(p, device, tile, split) && (split == 1 || p.k / split >= 2 * threads);
-      })
-      .needs([](const Gemm& p, int rows, int threads, int split) {
-        return needs_of(p, skinny_tile(p, rows, kernels::skinny_matrix_columns), threads, split);
+  static constexpr auto tile_of = [](const Gemm& p, SkinnyKnobs knobs) {
+    return Tile{knobs.rows, kernels::skinny_matrix_columns, skinny_vector(p)};
+  };
+  return decoding("skinny_matrix", kernels::skinny_matrix_columns)
+      .applies_if(matrix_unit, uses_matrix_unit)
+      .knob("rows", &SkinnyKnobs::rows, kernels::skinny_matrix_rows)
+      .knob("threads", &SkinnyKnobs::threads, kernels::skinny_matrix_threads)
+      .knob("split", &SkinnyKnobs::split, {1, 2, 4, 8})
+      .applies_if(
+          useful_splits,
+          [](const Gemm& p, const Device& device, SkinnyKnobs knobs) {
+            return splits_suit(p, device, tile_of(p, knobs), knobs.split) &&
+                   (knobs.split == 1 || p.k / knobs.split >= 2 * std::int64_t{knobs.threads});
+          })
+      .needs([](const Gemm& p, SkinnyKnobs knobs) {
+        return needs_of(p, tile_of(p, knobs), knobs.threads, knobs.split);
       })
       .launch([](const Gemm& p, const Operands& operands, hipStream_t stream, Workspace workspace,
-                 int rows, int threads, int split) {
-        const Job job = job_for(p, operands, split, workspace);
-        return finish(kernels::skinny_matrix(job, rows, threads, stream), job, stream);
+                 SkinnyKnobs knobs) {
+        const Job job = job_for(p, operands, knobs.split, workspace);
+        return finish(kernels::skinny_matrix(job, knobs, stream), job, stream);
       });
 }
 
 }  // namespace
 
 // With no library for the GPU, the first engine that applies runs, so the specialists come first.
-std::vector<GemmEngine> engines() {
+// Tuning checks outputs against the last that applies, so the plainest comes last.
+std::vector<GemmEngine> own_engines() {
   return {skinny_matrix(),
           skinny_dot(),
           skinny_axpy(),
           matrix_tiled(),
-          register_tiled("tiled", {1}),
-          register_tiled("split_k", {2, 4, 8, 16, 32, 64})};
+          register_tiled("split_k", {2, 4, 8, 16, 32, 64}),
+          register_tiled("tiled", {1})};
 }
 
 Job job_for(const Gemm& p, const Operands& o, int splits, Workspace workspace) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include <blas/gemm.hpp>
@@ -10,7 +11,16 @@
 
 namespace blas {
 
-std::vector<kernsel::Engine<Gemm, Operands>> engines();
+using GemmEngine = kernsel::Engine<Gemm, Operands>;
+
+/// Those that launch this library's kernels.
+std::vector<GemmEngine> own_engines();
+
+/// cuBLASLt or hipBLASLt, if the build has found it.
+std::optional<GemmEngine> vendor_engine();
+
+/// The vendor's comes first, so it runs wherever no library says otherwise.
+std::vector<GemmEngine> engines();
 
 kernels::Job job_for(const Gemm& problem, const Operands& operands, int splits = 1,
                      kernsel::Workspace workspace = {});

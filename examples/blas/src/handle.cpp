@@ -29,6 +29,10 @@ kernsel::Status validate(const Gemm& p, const Operands& operands) {
   return {};
 }
 
+kernsel::Request<Gemm> dense_request(const Gemm& problem) {
+  return {problem, limits_of(problem, dense(problem, nullptr, nullptr, nullptr))};
+}
+
 }  // namespace
 
 struct Handle::State : kernsel::Dispatcher<Gemm, Operands> {
@@ -49,6 +53,13 @@ kernsel::Status Handle::gemm(const Gemm& problem, const Operands& operands,
   return (*state_)(kernsel::Request{problem, limits_of(problem, operands)}, operands, stream);
 }
 
-std::string Handle::explain(const Gemm& problem) const { return state_->explain(problem); }
+kernsel::Result<std::string> Handle::solution(const Gemm& problem) const {
+  KERNSEL_ASSIGN(const kernsel::Pick pick, state_->find_best_solution(dense_request(problem)));
+  return pick.solution;
+}
+
+std::string Handle::explain(const Gemm& problem) const {
+  return state_->explain(dense_request(problem));
+}
 
 }  // namespace blas

@@ -1,10 +1,12 @@
-// The kernels as host code sees them. Nothing here depends on kernsel.
+// The kernels as the engines see them: their knobs, and the values that are compiled.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
 #include <hip/hip_runtime_api.h>
+
+#include <kernsel/knobs/constants.hpp>
 
 #include "data_type.hpp"
 
@@ -47,34 +49,70 @@ struct Tile {
   int m;
   int n;
   int vector;
-
-  bool operator==(const Tile& other) const {
-    return m == other.m && n == other.n && vector == other.vector;
-  }
 };
 
-inline constexpr std::array<Tile, 10> register_tiles{{{128, 128, 4},
-                                                      {128, 64, 4},
-                                                      {128, 32, 4},
-                                                      {64, 64, 4},
-                                                      {64, 32, 4},
-                                                      {64, 16, 4},
-                                                      {32, 32, 4},
-                                                      {128, 64, 1},
-                                                      {64, 64, 1},
-                                                      {32, 32, 1}}};
+struct TileKnobs {
+  int tile_m;
+  int tile_n;
+  int vector;
+  int split;
 
-inline constexpr std::array<Tile, 8> matrix_tiles{{{256, 128, 8},
-                                                   {128, 128, 8},
-                                                   {128, 64, 8},
-                                                   {128, 32, 8},
-                                                   {64, 64, 8},
-                                                   {64, 32, 8},
-                                                   {64, 16, 8},
-                                                   {64, 64, 1}}};
+  [[nodiscard]] constexpr Tile tile() const { return {tile_m, tile_n, vector}; }
+};
+
+/// The values of each knob, of which only some combinations are worth compiling.
+struct RegisterTiles {
+  static constexpr auto heights = kernsel::constants<64, 128, 32>;
+  static constexpr auto widths = kernsel::constants<64, 128, 32, 16>;
+  static constexpr auto vectors = kernsel::constants<4, 1>;
+  static constexpr std::array<Tile, 10> compiled{{{128, 128, 4},
+                                                  {128, 64, 4},
+                                                  {128, 32, 4},
+                                                  {64, 64, 4},
+                                                  {64, 32, 4},
+                                                  {64, 16, 4},
+                                                  {32, 32, 4},
+                                                  {128, 64, 1},
+                                                  {64, 64, 1},
+                                                  {32, 32, 1}}};
+};
+
+struct MatrixTiles {
+  static constexpr auto heights = kernsel::constants<128, 256, 64>;
+  static constexpr auto widths = kernsel::constants<64, 128, 32, 16>;
+  static constexpr auto vectors = kernsel::constants<8, 1>;
+  static constexpr std::array<Tile, 8> compiled{{{256, 128, 8},
+                                                 {128, 128, 8},
+                                                 {128, 64, 8},
+                                                 {128, 32, 8},
+                                                 {64, 64, 8},
+                                                 {64, 32, 8},
+                                                 {64, 16, 8},
+                                                 {64, 64, 1}}};
+};
+
+template <class Tiles>
+constexpr bool is_compiled(Tile tile) {
+  bool found = false;
+  for (const Tile& each : Tiles::compiled) {
+    found = found || (each.m == tile.m && each.n == tile.n && each.vector == tile.vector);
+  }
+  return found;
+}
 
 inline constexpr int register_tile_threads = 256;
 constexpr int matrix_tile_threads(int tile_m) { return tile_m == 256 ? 256 : 128; }
+
+/// An engine sets those that its kernel reads.
+struct SkinnyKnobs {
+  int rows;
+  int threads;
+  int split;
+};
+
+inline constexpr auto skinny_dot_rows = kernsel::constants<4, 2>;
+inline constexpr auto skinny_matrix_rows = kernsel::constants<32, 16, 64>;
+inline constexpr auto skinny_matrix_threads = kernsel::constants<128, 256>;
 
 /// The skinny kernels load 16 bytes at a time, and compute all n columns in one block.
 inline constexpr int skinny_bytes = 16;
@@ -83,11 +121,11 @@ inline constexpr int skinny_matrix_columns = 32;
 inline constexpr int skinny_axpy_threads = 256;
 constexpr int skinny_axpy_rows(int element_bytes) { return 16 * skinny_bytes / element_bytes; }
 
-hipError_t register_tiled(const Job& job, Tile tile, hipStream_t stream);
-hipError_t matrix_tiled(const Job& job, Tile tile, hipStream_t stream);
-hipError_t skinny_dot(const Job& job, int rows, int threads, hipStream_t stream);
-hipError_t skinny_axpy(const Job& job, hipStream_t stream);
-hipError_t skinny_matrix(const Job& job, int rows, int threads, hipStream_t stream);
-hipError_t add_splits(const Job& job, hipStream_t stream);
+kernsel::Status register_tiled(const Job& job, Tile tile, hipStream_t stream);
+kernsel::Status matrix_tiled(const Job& job, Tile tile, hipStream_t stream);
+kernsel::Status skinny_dot(const Job& job, SkinnyKnobs knobs, hipStream_t stream);
+kernsel::Status skinny_axpy(const Job& job, hipStream_t stream);
+kernsel::Status skinny_matrix(const Job& job, SkinnyKnobs knobs, hipStream_t stream);
+kernsel::Status add_splits(const Job& job, hipStream_t stream);
 
 }  // namespace blas::kernels

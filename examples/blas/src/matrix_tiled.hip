@@ -72,11 +72,11 @@ __global__ void __launch_bounds__(Threads) matrix_tiled_kernel(Job job) {
 
 }  // namespace
 
-hipError_t matrix_tiled(const Job& job, Tile tile, hipStream_t stream) {
-  return with_tile(matrix_tiles, tile, [&](auto position) {
-    constexpr Tile built = matrix_tiles[decltype(position)::value];
-    constexpr int threads = matrix_tile_threads(built.m);
-    return gpu::launch(matrix_tiled_kernel<built.m, built.n, built.vector, threads>,
+Status matrix_tiled(const Job& job, Tile tile, hipStream_t stream) {
+  return with_tile<MatrixTiles>(tile, [&](auto m, auto n, auto vector) {
+    constexpr int threads = matrix_tile_threads(decltype(m)::value);
+    return gpu::launch(matrix_tiled_kernel<decltype(m)::value, decltype(n)::value,
+                                           decltype(vector)::value, threads>,
                        block_count(job, tile.m, tile.n), threads, stream, job);
   });
 }

@@ -133,17 +133,17 @@ __global__ void __launch_bounds__(add_threads) add_splits_kernel(Job job) {
 
 }  // namespace
 
-hipError_t register_tiled(const Job& job, Tile tile, hipStream_t stream) {
+Status register_tiled(const Job& job, Tile tile, hipStream_t stream) {
   return gpu::with_type(job.dtype, [&](auto element) {
-    return with_tile(register_tiles, tile, [&](auto position) {
-      constexpr Tile built = register_tiles[decltype(position)::value];
-      return gpu::launch(register_tiled_kernel<decltype(element), built.m, built.n, built.vector>,
+    return with_tile<RegisterTiles>(tile, [&](auto m, auto n, auto vector) {
+      return gpu::launch(register_tiled_kernel<decltype(element), decltype(m)::value,
+                                               decltype(n)::value, decltype(vector)::value>,
                          block_count(job, tile.m, tile.n), register_tile_threads, stream, job);
     });
   });
 }
 
-hipError_t add_splits(const Job& job, hipStream_t stream) {
+Status add_splits(const Job& job, hipStream_t stream) {
   const std::int64_t packs = job.partial_ld / 4 * job.b.lines * job.batch;
   return gpu::with_type(job.dtype, [&](auto element) {
     return gpu::launch(add_splits_kernel<decltype(element)>, gpu::divide_up(packs, add_threads),

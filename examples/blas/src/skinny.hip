@@ -181,42 +181,49 @@ __global__ void __launch_bounds__(Threads) skinny_matrix_kernel(Job job) {
   }
 }
 
-int columns_for(const Job& job, int least) {
-  while (least < job.b.lines) least *= 2;
-  return least;
+/// Returns `launch(columns)`, with the least of `widths` that holds all the columns of C.
+template <class Widths, class Launch>
+Status with_columns(Widths widths, const Job& job, Launch launch) {
+  int columns = Widths::values[0];
+  while (columns < job.b.lines) columns *= 2;
+  return with_constant(widths, columns, launch);
 }
+
+constexpr auto narrow_widths = kernsel::constants<1, 2, 4, skinny_columns>;
+constexpr auto matrix_widths = kernsel::constants<16, skinny_matrix_columns>;
 
 }  // namespace
 
-hipError_t skinny_dot(const Job& job, int rows, int threads, hipStream_t stream) {
+Status skinny_dot(const Job& job, SkinnyKnobs knobs, hipStream_t stream) {
   return gpu::with_type(job.dtype, [&](auto element) {
-    return gpu::with_constant<2, 4>(rows, [&](auto height) {
-      return gpu::with_constant<1, 2, 4, skinny_columns>(columns_for(job, 1), [&](auto width) {
+    return with_constant(skinny_dot_rows, knobs.rows, [&](auto rows) {
+      return with_columns(narrow_widths, job, [&](auto columns) {
         return gpu::launch(
-            skinny_dot_kernel<decltype(element), decltype(height)::value, decltype(width)::value>,
-            block_count(job, rows, skinny_columns), threads, stream, job);
+            skinny_dot_kernel<decltype(element), decltype(rows)::value, decltype(columns)::value>,
+            block_count(job, knobs.rows, skinny_columns), knobs.threads, stream, job);
       });
     });
   });
 }
 
-hipError_t skinny_axpy(const Job& job, hipStream_t stream) {
+Status skinny_axpy(const Job& job, hipStream_t stream) {
   const int rows = skinny_axpy_rows(gpu::bytes_of(job.dtype));
   return gpu::with_type(job.dtype, [&](auto element) {
-    return gpu::with_constant<1, 2, 4, skinny_columns>(columns_for(job, 1), [&](auto width) {
-      return gpu::launch(skinny_axpy_kernel<decltype(element), decltype(width)::value>,
+    return with_columns(narrow_widths, job, [&](auto columns) {
+      return gpu::launch(skinny_axpy_kernel<decltype(element), decltype(columns)::value>,
                          block_count(job, rows, skinny_columns), skinny_axpy_threads, stream, job);
     });
   });
 }
 
-hipError_t skinny_matrix(const Job& job, int rows, int threads, hipStream_t stream) {
-  return gpu::with_constant<16, 32, 64>(rows, [&](auto height) {
-    return gpu::with_constant<16, skinny_matrix_columns>(columns_for(job, 16), [&](auto width) {
-      return gpu::with_constant<128, 256>(threads, [&](auto block) {
-        return gpu::launch(skinny_matrix_kernel<decltype(height)::value, decltype(width)::value,
-                                                decltype(block)::value>,
-                           block_count(job, rows, skinny_matrix_columns), threads, stream, job);
+Status skinny_matrix(const Job& job, SkinnyKnobs knobs, hipStream_t stream) {
+  return with_constant(skinny_matrix_rows, knobs.rows, [&](auto rows) {
+    return with_constant(skinny_matrix_threads, knobs.threads, [&](auto threads) {
+      return with_columns(matrix_widths, job, [&](auto columns) {
+        return gpu::launch(skinny_matrix_kernel<decltype(rows)::value, decltype(columns)::value,
+                                                decltype(threads)::value>,
+                           block_count(job, knobs.rows, skinny_matrix_columns), knobs.threads,
+                           stream, job);
       });
     });
   });

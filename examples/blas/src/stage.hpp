@@ -2,9 +2,6 @@
 // way while the last is multiplied.
 #pragma once
 
-#include <algorithm>
-#include <utility>
-
 #include "block.hpp"
 
 namespace blas::kernels {
@@ -84,17 +81,22 @@ class Stage {
   Raw<T, Vector> packs_[count];
 };
 
-template <class Launch, int... Positions>
-hipError_t with_position(int position, std::integer_sequence<int, Positions...>, Launch launch) {
-  return gpu::with_constant<Positions...>(position, launch);
-}
-
-/// Returns `launch(constant)` for the position of `tile` in `tiles`.
-template <std::size_t Count, class Launch>
-hipError_t with_tile(const std::array<Tile, Count>& tiles, Tile tile, Launch launch) {
-  const int position =
-      static_cast<int>(std::find(tiles.begin(), tiles.end(), tile) - tiles.begin());
-  return with_position(position, std::make_integer_sequence<int, Count>{}, launch);
+/// Returns `launch(m, n, vector)`, with the tile's sizes as constants.
+template <class Tiles, class Launch>
+Status with_tile(Tile tile, Launch launch) {
+  return with_constant(Tiles::heights, tile.m, [&](auto m) {
+    return with_constant(Tiles::widths, tile.n, [&](auto n) {
+      return with_constant(Tiles::vectors, tile.vector, [&](auto vector) {
+        using M = decltype(m);
+        using N = decltype(n);
+        if constexpr (is_compiled<Tiles>({M::value, N::value, decltype(vector)::value})) {
+          return launch(M{}, N{}, vector);
+        } else {
+          return gpu::not_compiled();
+        }
+      });
+    });
+  });
 }
 
 }  // namespace blas::kernels

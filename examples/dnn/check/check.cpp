@@ -51,16 +51,11 @@ Status check(Checker& checker, const Case& c) {
   KERNSEL_ASSIGN(const Guarded got, make(count));
   // Logits this large overflow unless the largest is subtracted first.
   const gpu::Values values = rms_norm ? gpu::Values{1, -3, 3} : gpu::Values{1, 90, 106, true};
-  KERNSEL_TRY(kernsel::hip_status(
-      gpu::fill_random(p.dtype, x.data(), {p.columns, p.rows, p.columns}, values, nullptr),
-      "filling x"));
-  KERNSEL_TRY(kernsel::hip_status(
-      gpu::fill_random(p.dtype, weight.data(), {p.columns, 1, p.columns}, {2}, nullptr),
-      "filling the weights"));
+  KERNSEL_TRY(gpu::fill_random(p.dtype, x.data(), {p.columns, p.rows, p.columns}, values, nullptr));
+  KERNSEL_TRY(gpu::fill_random(p.dtype, weight.data(), {p.columns, 1, p.columns}, {2}, nullptr));
 
   Tensors tensors{x.data(), wanted.data(), weight.data(), 0.01F};
-  KERNSEL_TRY(kernsel::hip_status(reference(job_for(p, tensors), rms_norm, p.dtype, nullptr),
-                                  "the reference"));
+  KERNSEL_TRY(reference(job_for(p, tensors), rms_norm, p.dtype, nullptr));
   tensors.y = got.data();
   if (c.in_place) tensors.x = got.data();
   const gpu::Tolerance tolerance =

@@ -46,7 +46,7 @@ __global__ void reference_kernel(Job job, bool rms_norm) {
 
 }  // namespace
 
-hipError_t reference(const Job& job, bool rms_norm, gpu::DataType dtype, hipStream_t stream) {
+kernsel::Status reference(const Job& job, bool rms_norm, gpu::DataType dtype, hipStream_t stream) {
   return gpu::with_type(dtype, [&](auto element) {
     return gpu::launch(reference_kernel<decltype(element)>, std::min(job.rows, 65536LL), threads,
                        stream, job, rms_norm);

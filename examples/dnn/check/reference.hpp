@@ -5,6 +5,6 @@
 namespace dnn {
 
 /// The definition of each operation, in f64, with one block for each row.
-hipError_t reference(const Job& job, bool rms_norm, gpu::DataType dtype, hipStream_t stream);
+kernsel::Status reference(const Job& job, bool rms_norm, gpu::DataType dtype, hipStream_t stream);
 
 }  // namespace dnn

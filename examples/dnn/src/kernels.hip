@@ -5,6 +5,8 @@
 namespace dnn::kernels {
 namespace {
 
+using kernsel::Status;
+
 template <class Operation, class T, int Vector, int Packs>
 __global__ void __launch_bounds__(1024) resident_kernel(Job job, int row_threads) {
   resident_row<Operation, T, Vector, Packs>(job, row_threads);
@@ -83,68 +85,66 @@ __global__ void __launch_bounds__(1024)
   if (ticket >= lag) write_chunk<Operation, T, Vector>(job, ticket - lag, chunks, summaries);
 }
 
-/// Returns `launch(operation, element, vector)`, each with the type that `form` names.
+/// Returns `launch(operation, element, vector)`, each with the type that is named for it.
 template <class Launch>
-hipError_t with_form(Form form, Launch launch) {
+Status with_form(Form form, Knobs knobs, Launch launch) {
   return gpu::with_type(form.dtype, [&](auto element) {
-    const auto with_vector = [&](auto vector) {
-      return form.rms_norm ? launch(RmsNorm{}, element, vector)
-                           : launch(Softmax{}, element, vector);
-    };
-    if constexpr (sizeof(element) == 2) {
-      return gpu::with_constant<1, 4, 8>(form.vector, with_vector);
-    } else {
-      return gpu::with_constant<1, 4>(form.vector, with_vector);
-    }
+    return kernsel::with_constant(vectors, knobs.vector, [&](auto vector) {
+      using T = decltype(element);
+      if constexpr (decltype(vector)::value * sizeof(T) <= widest_load) {
+        return form.rms_norm ? launch(RmsNorm{}, T{}, vector) : launch(Softmax{}, T{}, vector);
+      } else {
+        return gpu::not_compiled();
+      }
+    });
   });
 }
 
 }  // namespace
 
-hipError_t resident(const Job& job, Form form, int packs, int row_threads, int block_threads,
-                    hipStream_t stream) {
-  const std::int64_t blocks = gpu::divide_up(job.rows, block_threads / row_threads);
-  return with_form(form, [&](auto operation, auto element, auto vector) {
-    return gpu::with_constant<1, 2, 4, 8>(packs, [&](auto held) {
+Status resident(const Job& job, Form form, Knobs knobs, int row_threads, hipStream_t stream) {
+  const std::int64_t blocks = gpu::divide_up(job.rows, knobs.threads / row_threads);
+  return with_form(form, knobs, [&](auto operation, auto element, auto vector) {
+    return kernsel::with_constant(resident_packs, knobs.packs, [&](auto packs) {
       return gpu::launch(resident_kernel<decltype(operation), decltype(element),
-                                         decltype(vector)::value, decltype(held)::value>,
-                         blocks, block_threads, stream, job, row_threads);
+                                         decltype(vector)::value, decltype(packs)::value>,
+                         blocks, knobs.threads, stream, job, row_threads);
     });
   });
 }
 
-hipError_t looped(const Job& job, Form form, int threads, hipStream_t stream) {
-  const auto chunks = static_cast<int>(chunks_of(job.columns, form.vector, threads));
-  return with_form(form, [&](auto operation, auto element, auto vector) {
+Status looped(const Job& job, Form form, Knobs knobs, hipStream_t stream) {
+  const auto chunks = static_cast<int>(chunks_of(job.columns, knobs));
+  return with_form(form, knobs, [&](auto operation, auto element, auto vector) {
     return gpu::launch(
         looped_kernel<decltype(operation), decltype(element), decltype(vector)::value>, job.rows,
-        threads, stream, job, chunks);
+        knobs.threads, stream, job, chunks);
   });
 }
 
-hipError_t multi_pass(const Job& job, Form form, int threads, void* workspace, hipStream_t stream) {
-  const auto chunks = static_cast<int>(chunks_of(job.columns, form.vector, threads));
-  return with_form(form, [&](auto operation, auto element, auto vector) {
+Status multi_pass(const Job& job, Form form, Knobs knobs, void* workspace, hipStream_t stream) {
+  const auto chunks = static_cast<int>(chunks_of(job.columns, knobs));
+  return with_form(form, knobs, [&](auto operation, auto element, auto vector) {
     const auto pass = [&](bool second) {
       return gpu::launch(
           pass_kernel<decltype(operation), decltype(element), decltype(vector)::value>,
-          job.rows * chunks, threads, stream, job, chunks, static_cast<Word*>(workspace), second);
+          job.rows * chunks, knobs.threads, stream, job, chunks, static_cast<Word*>(workspace),
+          second);
     };
-    const hipError_t status = pass(false);
-    return status == hipSuccess ? pass(true) : status;
+    const Status first = pass(false);
+    return first ? pass(true) : first;
   });
 }
 
-hipError_t pipelined(const Job& job, Form form, int threads, void* workspace, hipStream_t stream) {
-  const auto chunks = static_cast<int>(chunks_of(job.columns, form.vector, threads));
+Status pipelined(const Job& job, Form form, Knobs knobs, void* workspace, hipStream_t stream) {
+  const auto chunks = static_cast<int>(chunks_of(job.columns, knobs));
   const std::int64_t total = job.rows * chunks;
-  const auto lag = static_cast<unsigned>(lag_for(chunks, threads));
-  const hipError_t status = hipMemsetAsync(workspace, 0xFF, workspace_for(total), stream);
-  if (status != hipSuccess) return status;
-  return with_form(form, [&](auto operation, auto element, auto vector) {
+  const auto lag = static_cast<unsigned>(lag_for(chunks, knobs.threads));
+  KERNSEL_TRY(gpu::launched(hipMemsetAsync(workspace, 0xFF, workspace_for(total), stream)));
+  return with_form(form, knobs, [&](auto operation, auto element, auto vector) {
     return gpu::launch(
         pipelined_kernel<decltype(operation), decltype(element), decltype(vector)::value>,
-        total + lag, threads, stream, job, chunks, lag, static_cast<Word*>(workspace));
+        total + lag, knobs.threads, stream, job, chunks, lag, static_cast<Word*>(workspace));
   });
 }
 

@@ -1,4 +1,5 @@
-// C = alpha op(A) op(B) + beta C + bias, column-major, summed in f32.
+// C = alpha op(A) op(B) + beta C + bias, column-major, summed in f32. Some of the vendor's
+// algorithms add up the splits of an f16 product in f16.
 #pragma once
 
 #include <cstdint>
@@ -67,7 +68,8 @@ class Handle {
 
   kernsel::Status gemm(const Gemm& problem, const Operands& operands, hipStream_t stream) const;
 
-  /// The solution that `gemm` would run, and why.
+  /// The solution that `gemm` would run on dense operands, and why.
+  [[nodiscard]] kernsel::Result<std::string> solution(const Gemm& problem) const;
   [[nodiscard]] std::string explain(const Gemm& problem) const;
 
  private:
