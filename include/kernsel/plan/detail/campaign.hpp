@@ -237,7 +237,8 @@ class Campaign {
     constexpr std::size_t max_checked = 128;
     std::map<std::uint32_t, std::pair<std::size_t, const TimingTable::Entry*>> leaders;
     for (const TimingTable::Entry& entry : known_.entries()) {
-      if (entry.time_us == 0 || entry.time_us > near_best * known_.best_us(entry.problem) ||
+      if (entry.problem >= space_.weights.size() || entry.time_us == 0 ||
+          entry.time_us > near_best * known_.best_us(entry.problem) ||
           !planner_.is_built(entry.solution) || !known_.applies(entry.problem, entry.solution))
         continue;
       auto& [count, quickest] = leaders[entry.solution];

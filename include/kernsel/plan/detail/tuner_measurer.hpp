@@ -78,10 +78,12 @@ class TunerMeasurer final : public Measurer {
     for (const std::uint32_t i : sorted_positions(table.problems.size(), [&](auto a, auto b) {
            return has_failure[a] && !has_failure[b];
          })) {
+      const std::uint32_t problem = engines_.add_stored(table.problems[i]);
+      // The caller may be unable to make the arguments of a problem that it did not ask for.
+      if (problem >= space_.weights.size()) continue;
       if (is_cancelled() ||
           (rechecked++ >= fewest_rechecked && elapsed() > deadline * (has_changed_ ? 3 : 1)))
         break;
-      const std::uint32_t problem = engines_.add_stored(table.problems[i]);
       std::vector<Finding> unused;
       KERNSEL_TRY(on_problem(problem, Budget::no_limit, unused, [&](ProblemMeasurer& measurer) {
         return recheck(measurer, problem);
