@@ -163,16 +163,17 @@ KERNSEL_DETAIL_INLINE Result<std::vector<ResultsScope>> StoreAccess::prior_scope
   const std::lock_guard lock(own.mutex);
   ResultsScope earlier = scope;
   earlier.engines.clear();
-  KERNSEL_TRY(own.database.query("SELECT name, engine_version FROM solutions WHERE schema = ?",
-                                 {scope.schema.name}, [&](SqlRow row) {
-                                   const auto engine =
-                                       scope.engines.find(engine_name_of(row.text(0)));
-                                   const auto version = static_cast<std::uint32_t>(row.integer(1));
-                                   if (engine != scope.engines.end() && version < engine->second)
-                                     earlier.engines[engine->first] =
-                                         std::max(earlier.engines[engine->first], version);
-                                   return Status();
-                                 }));
+  // By when they were recorded, since a version may be a digest of the kernel's source.
+  KERNSEL_TRY(own.database.query(
+      "SELECT solution, engine_version FROM measurements JOIN problems ON id = problem_id "
+      "WHERE schema = ? GROUP BY solution, engine_version ORDER BY max(recorded)",
+      {scope.schema.name}, [&](SqlRow row) {
+        const auto engine = scope.engines.find(engine_name_of(row.text(0)));
+        const auto version = static_cast<std::uint32_t>(row.integer(1));
+        if (engine != scope.engines.end() && version != engine->second)
+          earlier.engines[engine->first] = version;
+        return Status();
+      }));
   std::vector<ResultsScope> scopes;
   if (!earlier.engines.empty()) scopes.push_back(earlier);
   KERNSEL_ASSIGN(const auto devices, read_devices(own.database));
