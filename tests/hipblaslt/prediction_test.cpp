@@ -90,6 +90,14 @@ TEST(Workspace, OfAnAutomaticSplitIsThatOfHipblaslt) {
             "3:0?");
 }
 
+TEST(Predicates, CountNoWorkGroupsForAnAutomaticSplit) {
+  for (const int split : {1, -1}) {
+    const Json record = solution(0, {test_of("WorkgroupNumberCheck", {16, 16, split})});
+    const auto selector = selector_on(opened(dat({record}, single(0))));
+    EXPECT_EQ(top(selector, gemm(1 << 17, 1 << 17, 8)).size(), split == -1 ? 1U : 0U);
+  }
+}
+
 TEST(Workspace, AnAutomaticSplitInOneKernelIsGivenUpWhenFlagsRunOut) {
   const auto answer_with = [](int accumulation, int flags) {
     Json record = tiled(3, {128, 128, 64, 2, 0});

@@ -126,6 +126,16 @@ TEST(Rocblas, KeepsSomeSolutionsForABetaOfOne) {
   }
 }
 
+TEST(Rocblas, TakesCForDWithArraysOfPointers) {
+  Json in_place = rocblas_solution(0);
+  in_place["problemPredicate"] = test_of("CEqualsD");
+  const auto selector = selector_on(opened(dat({in_place}, single(0))));
+  Request<GemmProblem> request = gemm(8, 8, 8);
+  EXPECT_THAT(top(selector, request), IsEmpty());
+  request.problem.strided_batched = false;
+  EXPECT_THAT(top(selector, request), ElementsAre(0));
+}
+
 TEST(Rocblas, HasNoBansAndNorHasHipblaslt) {
   for (const Json& record : {rocblas_solution(0), whole_solution(0)})
     EXPECT_THAT(selector_on(opened(dat({record}, single(0)))).bans(), IsEmpty());

@@ -50,6 +50,7 @@ class GemmKey {
   KERNSEL_DETAIL_GEMM_FIELD(bool, conjugate_b)
   KERNSEL_DETAIL_GEMM_FIELD(bool, gradient)
   KERNSEL_DETAIL_GEMM_FIELD(bool, grouped)
+  KERNSEL_DETAIL_GEMM_FIELD(bool, strided_batched)
   KERNSEL_DETAIL_GEMM_FIELD(bool, xf32)
 #undef KERNSEL_DETAIL_GEMM_FIELD
 

@@ -69,8 +69,10 @@ class RocblasNode : public Node {
       query.declined = "rocBLAS has nothing to do for an empty D, and does not use its library";
     }
     if (asked.alpha() == Scalar::zero || asked.xf32() || asked.conjugate_a() ||
-        asked.conjugate_b()) {
+        asked.conjugate_b() || !asked.strided_batched()) {
       auto gemm = problem_in<GemmProblem>(query.key);
+      // With arrays of pointers, rocBLAS tells its library that C is D, whether or not it is.
+      gemm.c_is_d = gemm.c_is_d || !gemm.strided_batched;
       if (gemm.alpha == Scalar::zero) gemm.k = 0;
       gemm.xf32 = gemm.xf32 && gemm.a_type == DataType::f32;
       restate_as(gemm, query, key);

@@ -159,6 +159,7 @@ class KernelReader {
 
   void group_count(Value value) {
     expect_items(value, 3);
+    if (value.at(2).integer() == -1) return;  // hipBLASLt does not test an automatic split.
     kernel.group_tile_m = item(value, 0);
     kernel.group_tile_n = item(value, 1);
     kernel.groups_per_tile = split_factor(value.at(2));
