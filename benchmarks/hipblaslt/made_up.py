@@ -22,7 +22,7 @@ def _properties(*names: str) -> list[Record]:
 
 
 def _size(rng: random.Random) -> int:
-    return rng.choice([1, 2, 3]) * 2 ** rng.randint(0, 13)
+    return rng.choice([1, 2, 3]) << rng.randint(0, 13)
 
 
 def _matching(distance: str, properties: list[Record], table: list[Record]) -> Record:

@@ -27,9 +27,9 @@ class Device:
     def variables(self) -> dict[str, str]:
         architecture, cus = self.name.split(":")
         core, memory = self.clocks.split(":")
-        return dict(PEER_ARCH=architecture, PEER_CUS=cus, PEER_CORE_MHZ=core, PEER_MEMORY_MHZ=memory,
-                    PEER_L2_BYTES=str(self.l2_mib << 20), PEER_LDS_BYTES=str(self.lds_kib << 10),
-                    PEER_APU=str(int(self.name == "gfx942:228")))
+        return {"PEER_ARCH": architecture, "PEER_CUS": cus, "PEER_CORE_MHZ": core, "PEER_MEMORY_MHZ": memory,
+                "PEER_L2_BYTES": str(self.l2_mib << 20), "PEER_LDS_BYTES": str(self.lds_kib << 10),
+                "PEER_APU": str(int(self.name == "gfx942:228"))}
 
     def flags(self) -> list[str]:
         return ["--device", self.name, "--clocks", self.clocks, "--l2-bytes", str(self.l2_mib << 20),
@@ -56,7 +56,7 @@ class Pair:
     def _run(self, command: list[str], device: Device, queries: Path, **variables: str) -> str:
         with open(queries) as rows:
             return subprocess.check_output([self.folder / command[0], *command[1:]], stdin=rows, text=True,
-                                           env=os.environ | device.variables() | variables,
+                                           env={**os.environ, **device.variables(), **variables},
                                            stderr=subprocess.DEVNULL)
 
     def hipblaslt(self, mode: str, library: Path, device: Device, top: int, queries: Path, **variables: str) -> str:
@@ -67,7 +67,7 @@ class Pair:
 
     def select(self, library: Path, device: Device, top: int, queries: Path, *flags: str) -> str:
         command = [self.kernsel, "select", str(library), str(queries), *device.flags(), "--top", str(top), *flags]
-        run = subprocess.run(command, text=True, capture_output=True)
+        run = subprocess.run(command, text=True, capture_output=True, check=False)
         if run.returncode != 0:
             sys.exit(run.stderr)
         return run.stdout
