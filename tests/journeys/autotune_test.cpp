@@ -49,6 +49,13 @@ TEST_F(Autotune, ItGoesOnFromTheStore) {
   EXPECT_GT(more.timings, 100U);
 }
 
+TEST_F(Autotune, AnAmpleBudgetTimesEverythingOfFewSolutions) {
+  Copy copy = dispatcher(engines({{"a", 10}, {"b", 20}}));
+  const AutotuneReport report = must(autotune(copy, grid_of({1, 2, 3, 4}, {1, 2, 3, 4}), checked_args, store, timings(1000)));
+  EXPECT_TRUE(report.is_exhaustive);
+  EXPECT_EQ(report.timings, 32U);
+}
+
 TEST_F(Autotune, NothingShipsThatIsWrongOnRaggedSizes) {
   const auto is_wrong = [](const Shape& shape, const Tile& tile) {
     return tile.height >= 16 && shape.m % 2 != 0;

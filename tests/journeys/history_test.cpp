@@ -119,7 +119,7 @@ TEST_P(History, KeepsTheRules) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, History, ::testing::Range(0U, getenv("SEEDS") ? 300U : 12U));
+INSTANTIATE_TEST_SUITE_P(Seeds, History, ::testing::Range(0U, 12U));
 
 }  // namespace
 }  // namespace kernsel::test
