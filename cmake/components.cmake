@@ -6,7 +6,8 @@ option(KERNSEL_FMT_HEADER_ONLY "Use fmt without linking it, at some seconds for 
 # kernsel_component(NAME PACKAGES debian... NEEDS variable... LINKS target... INCLUDES folder...
 #                   DEFINITIONS definition... BODIES pattern...)
 # Defines kernsel::NAME if every variable in NEEDS is true, and otherwise records what to install.
-# Under kernsel::compiled, the headers that match one of BODIES are compiled as one file.
+# Under kernsel::compiled, the headers that match one of BODIES are compiled as one file. A `+`
+# joins patterns whose headers share most of their code.
 function(kernsel_component name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PACKAGES;NEEDS;LINKS;INCLUDES;DEFINITIONS;BODIES")
   foreach(need IN LISTS arg_NEEDS)
