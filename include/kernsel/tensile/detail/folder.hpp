@@ -132,6 +132,7 @@ class DatFolder : public PartSource {
     std::vector<Value> rows;
     const std::map<std::string, std::string> names = masters();
     find_vendor(names);
+    rows.reserve(names.size());
     for (const auto& [architecture, name] : names) {
       rows.push_back(
           arena.map({{"device", stored(DeviceCondition{architecture}, arena)},

@@ -106,7 +106,7 @@ class Unpacker {
     if (tag < 0xA0 || (tag >= 0xDC && tag <= 0xDF))
       return container(tag < 0x90 || tag >= 0xDE, depth, twin);
     ++at_;
-    if (tag >= 0xE0) return static_cast<std::int8_t>(tag);
+    if (tag >= 0xE0) return std::int64_t{tag} - 0x100;
     if (tag == 0xC2 || tag == 0xC3) return tag == 0xC3;
     if (tag >= 0xCC && tag <= 0xCF) return number(1U << (tag - 0xCCU));
     if (tag >= 0xD9) return take(number(1U << (tag - 0xD9U)));
