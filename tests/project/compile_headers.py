@@ -16,8 +16,9 @@ WITH_EXCEPTIONS = ("results/", "measure/", "search/", "tune/", "cluster/", "lear
 
 @functools.cache
 def included_by(header: str) -> frozenset[str]:
-    # A body includes its own header again.
-    direct = re.findall(r"^#include <kernsel/(.+)(?<!_body.hpp)>", (HEADERS / header).read_text(), re.MULTILINE)
+    # Not what is under a condition: a body, which includes its own header again, or another platform's.
+    always = re.sub(r"^#if.*?^#endif", "", (HEADERS / header).read_text(), flags=re.MULTILINE | re.DOTALL)
+    direct = re.findall(r"^#include <kernsel/(.+)>", always, re.MULTILINE)
     return frozenset(direct).union(*map(included_by, direct))
 
 

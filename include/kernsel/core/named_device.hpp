@@ -43,7 +43,7 @@ struct Product {
   std::uint32_t l2_mib = 0;  // 0: the architecture's
 };
 
-inline constexpr std::array<Product, 26> products{{
+inline constexpr std::array<Product, 26> known_products{{
     {"mi100", "gfx908:120"},          {"mi210", "gfx90a:104"},
     {"mi250", "gfx90a:104"},          {"mi250x", "gfx90a:110"},
     {"mi250x/mi250", "gfx90a"},  // rocminfo has this one name for both.
@@ -103,7 +103,7 @@ KERNSEL_DETAIL_ON_USE
   if (detail::starts_with(text, triple)) text.erase(0, triple.size());
   Device device;
   std::vector<std::string_view> product_names;
-  for (const detail::Product& product : detail::products) {
+  for (const detail::Product& product : detail::known_products) {
     product_names.push_back(product.name);
     if (product.name != key) continue;
     text = product.device;
