@@ -16,6 +16,12 @@ if(PROJECT_IS_TOP_LEVEL)
     target_compile_options(kernsel_${name}_bodies PRIVATE ${KERNSEL_WARNINGS})
     set_target_properties(kernsel_${name}_bodies PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
   endforeach()
+  # These two are always optimised, and checking each of their sums would take minutes to compile.
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address,undefined" AND TARGET kernsel_autotune_bodies)
+    foreach(name learn autotune)
+      target_compile_options(kernsel_${name}_bodies PRIVATE -fno-sanitize=undefined)
+    endforeach()
+  endif()
 endif()
 
 # kernsel_add_program(NAME [HEADER_ONLY] SOURCES file... LINKS target...)

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <kernsel/formats/timing_table_csv.hpp>
 #include <kernsel/workload/workload.hpp>

@@ -52,7 +52,7 @@ TEST(Api, AutotuneInEachForm) {
 
 TEST(Api, APriorGuidesASearch) {
   const RecordedSpace space({{"block", {8, 16, 32}}}, {{{0}, 3.0}, {{1}, 1.0}, {{2}, 2.0}});
-  const Prior prior = space.rows();
+  const Prior& prior = space.rows();
   EXPECT_THAT(space.replay_with({prior}, model_search(), 1, 1), ElementsAre(1));
   EXPECT_THAT(Search(space.space(), model_search(), 1, {}, {prior}).priors(), SizeIs(1));
 }

@@ -12,8 +12,9 @@ using namespace kernsel;
 template <class Problem>
 void use(Result<detail::StoredLibrary> stored, std::int64_t size) {
   if (!stored) return;
-  const auto library = detail::open_tree<Problem>(std::move(*stored), {});
-  if (!library) return;
+  const auto tree = detail::open_tree(std::move(*stored), detail::problem_traits<Problem>());
+  if (!tree) return;
+  const std::optional<Library<Problem>> library(*tree);
   SelectOptions options;
   options.cache_bytes = 0;
   const Selector<Problem> selector(*library, *named_device("mi210"), options);

@@ -40,12 +40,11 @@ endforeach()
 set(folders ${MPI_CXX_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})
 list(REMOVE_ITEM folders "")
 list(TRANSFORM folders PREPEND -isystem)
-# One compiler reads the bodies too, and the other takes them as compiled.
-set(mode_of_g++ -DKERNSEL_DETAIL_COMPILED)
+# Without their bodies, which the builds compile.
 foreach(compiler g++ clang++)
   add_test(NAME Headers.CompileAlone.${compiler}
            COMMAND Python3::Interpreter "${here}/compile_headers.py" ${compiler} ${KERNSEL_WARNINGS}
-                   ${mode_of_${compiler}} -Werror -D__HIP_PLATFORM_AMD__ -DOMPI_SKIP_MPICXX ${folders})
+                   -DKERNSEL_DETAIL_COMPILED -Werror -D__HIP_PLATFORM_AMD__ -DOMPI_SKIP_MPICXX ${folders})
   # They take longest, so they start first.
   set_tests_properties(Headers.CompileAlone.${compiler} PROPERTIES LABELS project COST 1000)
 endforeach()

@@ -38,15 +38,15 @@ class [[nodiscard]] EngineBuilder {
   /// A knob that callables receive as a member: `.knob("height", &Knobs::height, {1, 4, 16})`. The
   /// first value is the default.
   template <class Knobs, class T>
-  auto knob(std::string name, T Knobs::*member,
+  auto knob(const std::string& name, T Knobs::*member,
             const std::vector<std::common_type_t<T>>& values) && {
-    return std::move(*this).knob(knob_of(std::move(name), {values.begin(), values.end()}), member);
+    return std::move(*this).knob(knob_of(name, {values.begin(), values.end()}), member);
   }
 
   /// The same for a template argument, which the launch gets from `with_constant`.
   template <class Knobs, class T, auto... Values>
-  auto knob(std::string name, T Knobs::*member, Constants<Values...> /*values*/) && {
-    return std::move(*this).knob(knob_of(std::move(name), {Values...}), member);
+  auto knob(const std::string& name, T Knobs::*member, Constants<Values...> /*values*/) && {
+    return std::move(*this).knob(knob_of(name, {Values...}), member);
   }
 
   /// The same for any knob: `.knob({"rows", 4, IntegerRange{1, 64}}, &Knobs::rows)`.
@@ -65,20 +65,20 @@ class [[nodiscard]] EngineBuilder {
 
   /// A parameter that is a template argument. The first value is the default.
   template <auto... Values>
-  auto knob(std::string name, Constants<Values...> /*values*/) && {
-    return add<Constants<Values...>>(knob_of(std::move(name), {Values...}));
+  auto knob(const std::string& name, Constants<Values...> /*values*/) && {
+    return add<Constants<Values...>>(knob_of(name, {Values...}));
   }
 
   /// A run-time value: a number, an enum or a string. The first is the default.
   template <class T>
-  auto knob(std::string name, const std::vector<T>& values) && {
+  auto knob(const std::string& name, const std::vector<T>& values) && {
     using Received = std::conditional_t<std::is_same_v<T, const char*>, std::string, T>;
-    return add<Variable<Received>>(knob_of(std::move(name), {values.begin(), values.end()}));
+    return add<Variable<Received>>(knob_of(name, {values.begin(), values.end()}));
   }
 
   template <class T>
-  auto knob(std::string name, std::initializer_list<T> values) && {
-    return std::move(*this).knob(std::move(name), std::vector<T>(values));
+  auto knob(const std::string& name, std::initializer_list<T> values) && {
+    return std::move(*this).knob(name, std::vector<T>(values));
   }
 
   /// Any knob, received as a `T`: `.knob<int>({"rows", 4, IntegerRange{1, 64}})`.

@@ -72,7 +72,7 @@ class Value {
       real_ = static_cast<double>(number);
     } else {
       type_ = std::is_same_v<Number, bool> ? ValueType::boolean : ValueType::integer;
-      integer_ = static_cast<std::int64_t>(number);
+      integer_ = static_cast<std::int64_t>(+number);
     }
   }
 

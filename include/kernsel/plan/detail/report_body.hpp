@@ -10,8 +10,8 @@ namespace detail {
 inline std::string verdict_of(const AutotuneReport& report) {
   const Audit& audit = report.audit;
   if (!report.estimate)
-    return "the listed problems are tuned, but none was left out, so how well it picks for new "
-           "ones is not known";
+    return "the listed problems are tuned, but too few were left out and timed to tell how well it "
+           "picks for new ones";
   const double estimate = *report.estimate;
   std::string text = fmt::format(
       "{}. Expect about {:.2f} of the best solution's speed on new problems like these: {:.2f}x "
