@@ -51,7 +51,8 @@ TEST_F(Autotune, ItGoesOnFromTheStore) {
 
 TEST_F(Autotune, AnAmpleBudgetTimesEverythingOfFewSolutions) {
   Copy copy = dispatcher(engines({{"a", 10}, {"b", 20}}));
-  const AutotuneReport report = must(autotune(copy, grid_of({1, 2, 3, 4}, {1, 2, 3, 4}), checked_args, store, timings(1000)));
+  const AutotuneReport report =
+      must(autotune(copy, grid_of({1, 2, 3, 4}, {1, 2, 3, 4}), checked_args, store, timings(1000)));
   EXPECT_TRUE(report.is_exhaustive);
   EXPECT_EQ(report.timings, 32U);
 }

@@ -170,13 +170,12 @@ inline DeviceTree device_tree(const Times& measured, const ModelNodes& model,
       if (cells.empty() || cell.relative >= least_offered) cells.push_back(cell);
     }
     if (cells.empty()) return cells;
-    if (const Cell* const own = baseline ? row.find(*baseline) : nullptr;
-        baseline && own == nullptr && measured.gaps_are_untried) {
-      cells.clear();
-    } else if (own != nullptr && own->has_time() && own->time_us < clear_gain * cells[0].time_us) {
+    const Cell* const own = baseline ? row.find(*baseline) : nullptr;
+    if (own != nullptr && own->has_time() && own->time_us < clear_gain * cells[0].time_us) {
       cells.insert(cells.begin(), *own);
-    } else if (!cells[0].won && model.expects_better &&
-               model.expects_better(row.problem, measured.solutions[cells[0].solution])) {
+    } else if ((baseline && own == nullptr && measured.gaps_are_untried) ||
+               (!cells[0].won && model.expects_better &&
+                model.expects_better(row.problem, measured.solutions[cells[0].solution]))) {
       cells.clear();
     }
     return cells;

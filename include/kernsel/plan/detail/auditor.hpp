@@ -18,7 +18,8 @@ class Auditor {
   /// At most `count` timings, of solutions that are built.
   Result<std::vector<Visit>> plan(const learning::ModelNodes& model, std::size_t count) {
     const std::vector<std::uint32_t>& held_out = planner_.held_out();
-    const std::size_t problems = std::min(held_out.size(), count / std::min(fewest_each, space_.solutions.size()));
+    const std::size_t problems =
+        std::min(held_out.size(), count / std::min(fewest_each, space_.solutions.size()));
     if (problems < 2 || model.kept.empty()) return std::vector<Visit>();
     KERNSEL_ASSIGN(const auto library, learning::library_of(space_.schema, model));
     const Selector<AnyProblem> selector(library, space_.device);
