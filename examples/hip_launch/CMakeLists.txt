@@ -1,5 +1,6 @@
 if(kernsel_hip_FOUND AND KERNSEL_HIP_COMPILER)
   add_executable(row_sum)
+  target_link_libraries(row_sum PRIVATE kernsel::compiled)
   kernsel_add_kernels(row_sum row_sum.hip)
   add_test(NAME Examples.RowSumOnTheGpu COMMAND row_sum)
   set_tests_properties(Examples.RowSumOnTheGpu PROPERTIES SKIP_RETURN_CODE 77)
