@@ -1,6 +1,10 @@
 #include <cstdlib>
 
+#include <kernsel/core/detail/value_codec.hpp>
+#include <kernsel/formats/detail/json_form.hpp>
+#include <kernsel/tensile/detail/part_reader.hpp>
 #include <kernsel/tensile/read_library.hpp>
+#include <kernsel/tree/detail/open_tree.hpp>
 #include <kernsel/tree/selector.hpp>
 
 // One target for three parsers, told apart by the first byte: the JSON form, a `.dat` file, and a

@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include <kernsel/formats/detail/override_rule_json.hpp>
 #include <kernsel/formats/override_file.hpp>
 #include <kernsel/policy/detail/config.hpp>
 

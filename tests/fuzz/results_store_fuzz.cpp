@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <kernsel/results/detail/results_text.hpp>
 #include <kernsel/results/results_store.hpp>
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

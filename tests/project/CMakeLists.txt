@@ -23,7 +23,7 @@ kernsel_embed_library(consumer_sources shipped_library ../samples/library_v1.ker
 
 add_library(header_only_object OBJECT header_only.cpp)
 target_link_libraries(header_only_object PUBLIC kernsel::autotune kernsel::formats)
-target_compile_options(header_only_object PRIVATE ${KERNSEL_WARNINGS})
+target_compile_options(header_only_object PRIVATE ${KERNSEL_WARNINGS} -fno-sanitize=all)
 add_executable(header_only $<TARGET_OBJECTS:header_only_object>)
 # The targets would bring the compiled bodies, which other programs here use.
 target_link_libraries(header_only PRIVATE $<TARGET_OBJECTS:header_only_object> fmt::fmt SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})

@@ -145,6 +145,7 @@ inline float baseline_margin(const TimeModel& model, const std::vector<Regrets>&
   for (std::size_t i = 0; i < model.problems().size(); ++i) {
     const std::vector<Timed>& times = model.problems()[i].times;
     std::vector<std::uint32_t> solutions;
+    solutions.reserve(times.size());
     for (const Timed& timed : times) solutions.push_back(timed.solution);
     const auto own = static_cast<std::size_t>(
         std::find(solutions.begin(), solutions.end(), model.baseline()) - solutions.begin());
