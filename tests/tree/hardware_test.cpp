@@ -157,8 +157,8 @@ TEST(Hardware, ARowServesItsModelAndLendsToOtherChips) {
                               nodes::single(name, Origin::exact)};
   };
   const auto answer = [](const char* device, const std::vector<nodes::HardwareRow>& rows) {
-    const Selection best =
-        must(on(must(named_device(device)), rows, std::nullopt).find_best_solution({}));
+    const auto selector = on(must(named_device(device)), rows, std::nullopt);
+    const Selection best = must(selector.find_best_solution({}));
     return fmt::format("{} {}", best.solution->name, name_of(best.origin));
   };
   EXPECT_EQ(answer("gfx950:256:0x75b3", {row_of("mi350x"), row_of("mi355x")}), "mi355x exact");
