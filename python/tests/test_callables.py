@@ -91,6 +91,8 @@ def test_other_threads_run_and_ctrl_c_stops_it_with_no_verdict():
         begun.wait()
         signal.raise_signal(signal.SIGINT)
 
+    # A shell's background job inherits an order to ignore it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt).start()
     store = kernsel.Store()
     with pytest.raises(KeyboardInterrupt):

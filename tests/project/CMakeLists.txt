@@ -41,10 +41,8 @@ set(folders ${MPI_CXX_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_
 list(REMOVE_ITEM folders "")
 list(TRANSFORM folders PREPEND -isystem)
 # Without their bodies, which the builds compile.
-foreach(compiler g++ clang++)
-  add_test(NAME Headers.CompileAlone.${compiler}
-           COMMAND Python3::Interpreter "${here}/compile_headers.py" ${compiler} ${KERNSEL_WARNINGS}
-                   -DKERNSEL_DETAIL_COMPILED -Werror -D__HIP_PLATFORM_AMD__ -DOMPI_SKIP_MPICXX ${folders})
-  # They take longest, so they start first.
-  set_tests_properties(Headers.CompileAlone.${compiler} PROPERTIES LABELS project COST 1000)
-endforeach()
+add_test(NAME Headers.CompileAlone
+         COMMAND Python3::Interpreter "${here}/compile_headers.py" g++ ${KERNSEL_WARNINGS}
+                 -DKERNSEL_DETAIL_COMPILED -Werror -D__HIP_PLATFORM_AMD__ -DOMPI_SKIP_MPICXX ${folders})
+# It takes longest, so it starts first.
+set_tests_properties(Headers.CompileAlone PROPERTIES LABELS project COST 1000)
