@@ -109,7 +109,7 @@ inline NetworkWeights train_network(Span<Column> columns, const NetworkPlan& pla
 inline NetworkWeights train_network(Span<Column> columns, const Targets& targets, Draws& draws) {
   constexpr std::size_t epochs = 150;
   constexpr std::size_t max_steps = 20000;
-  constexpr std::size_t fewest_steps = 300;
+  const std::size_t fewest_steps = std::min<std::size_t>(300, 60 + 2 * targets.rows());
   const std::size_t steps =
       std::clamp(epochs * targets.rows() / batch_rows, fewest_steps, max_steps);
   std::vector<Targets::Gradient> gradients(targets.outputs());
