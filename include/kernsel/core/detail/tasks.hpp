@@ -12,6 +12,11 @@
 KERNSEL_DETAIL_BEGIN_NAMESPACE
 namespace detail {
 
+/// An option's count of threads, in which 0 means one for each core.
+inline std::size_t thread_count(std::size_t threads) {
+  return threads != 0 ? threads : std::max(1U, std::thread::hardware_concurrency());
+}
+
 /// Runs independent tasks, in about their order. The error is that of the first task that has one.
 inline Status run_tasks(std::size_t count, std::size_t threads,
                         FunctionRef<Status(std::size_t)> task) {
@@ -20,7 +25,7 @@ inline Status run_tasks(std::size_t count, std::size_t threads,
   const auto work = [&] {
     for (std::size_t i = next++; i < count; i = next++) outcomes[i] = task(i);
   };
-  const std::size_t wanted = threads != 0 ? threads : std::thread::hardware_concurrency();
+  const std::size_t wanted = thread_count(threads);
   std::vector<std::future<void>> helpers;
   while (helpers.size() + 1 < std::min(wanted, count)) {
     helpers.push_back(std::async(std::launch::async, work));

@@ -38,8 +38,7 @@ inline LearnOptions learn_options(const AutotuneOptions& given) {
   LearnOptions options;
   options.features = given.features;
   options.seed = given.seed;
-  options.threads =
-      given.threads != 0 ? given.threads : std::max(1U, std::thread::hardware_concurrency());
+  options.threads = thread_count(given.threads);
   return options;
 }
 

@@ -122,19 +122,18 @@ class Campaign {
   /// When exploring must end, for the checks and the last training, distilling and audit to fit.
   [[nodiscard]] Seconds exploring_deadline(std::size_t timings) const {
     if (only_explores_) return budget_.time;
-    const double passes =
-        std::ceil(learning::TimeModel::member_count / static_cast<double>(threads()));
     const double made_up = static_cast<double>(learning::made_up_count(timings));
-    const double steps =
-        passes * static_cast<double>(learning::final_steps(timings)) + made_up * (3 + passes / 2);
+    const double steps = passes() * static_cast<double>(learning::final_steps(timings)) +
+                         made_up * (3 + passes() / 2);
     const Seconds reserved = Seconds(step_seconds_ * steps) + budget_.time * (4 * check_share) +
                              Seconds(static_cast<double>(audit_timings()) * seconds_per_timing());
     return budget_.time - std::min(reserved, budget_.time * 0.6);
   }
 
-  [[nodiscard]] std::size_t threads() const {
-    return options_.threads != 0 ? options_.threads
-                                 : std::max(1U, std::thread::hardware_concurrency());
+  /// How many of the model's members each thread trains.
+  [[nodiscard]] double passes() const {
+    return std::ceil(learning::TimeModel::member_count /
+                     static_cast<double>(thread_count(options_.threads)));
   }
 
   /// Builds are front-loaded: later rounds can only choose among what earlier ones built.
@@ -203,9 +202,8 @@ class Campaign {
         std::min<std::size_t>(3000, 120 + fresh / 3) * (trainings_++ == 0 ? 2 : 1);
     const Seconds start = measurer_.elapsed();
     known_.model().train(steps);
-    const double passes =
-        std::ceil(learning::TimeModel::member_count / static_cast<double>(threads()));
-    const double each = (measurer_.elapsed() - start).count() / static_cast<double>(steps) / passes;
+    const double each =
+        (measurer_.elapsed() - start).count() / static_cast<double>(steps) / passes();
     step_seconds_ = trainings_ == 1 ? each : std::min(each, 1.2 * step_seconds_);
   }
 

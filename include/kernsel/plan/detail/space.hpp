@@ -52,7 +52,7 @@ class Measurer {
   [[nodiscard]] virtual Seconds elapsed() const = 0;
   [[nodiscard]] virtual bool is_cancelled() { return false; }
   [[nodiscard]] virtual std::size_t build_threads() const = 0;
-  /// Builds solutions ahead of their timings.
+  /// Builds solutions ahead of their timings. It is asked for each build once.
   virtual Status build(const std::vector<std::uint32_t>& solutions, Seconds deadline) = 0;
   /// It leaves out what it could not measure, or had no time for.
   virtual Result<std::vector<Finding>> measure(const std::vector<Visit>& visits,

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include <kernsel/plan/detail/engine_space.hpp>
 #include <kernsel/tune/detail/recheck.hpp>
 
@@ -33,10 +31,9 @@ class TunerMeasurer final : public Measurer {
       for (std::size_t bytes = 0;
            next != solutions.end() && names.size() < 4 * threads_ && bytes < max_order_bytes;
            ++next) {
-        if (built_.insert(*next).second)
-          bytes += names.emplace_back(space_.solutions[*next]).size();
+        bytes += names.emplace_back(space_.solutions[*next]).size();
       }
-      if (names.empty()) break;
+
       const Result<Reading> built = run_.order(
           {BenchOrder::Step::build, join(names, "\n"), static_cast<std::uint32_t>(threads_)});
       if (!built && built.error().code() != ErrorCode::cancelled) return fail(built.error());
@@ -239,7 +236,7 @@ class TunerMeasurer final : public Measurer {
 
   std::uint64_t timings_ = 0;
   std::map<std::uint32_t, double> best_us_;
-  std::set<std::uint32_t> built_;
+
   std::set<std::uint32_t> ruled_out_;
   std::set<std::uint32_t> rechecked_;
   bool has_changed_ =
