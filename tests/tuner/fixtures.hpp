@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -73,6 +74,8 @@ class SimulatedRuntime final : public Runtime {
  private:
   Result<std::shared_ptr<void>> become_current() override {
     const std::shared_ptr<void> scope = std::make_shared<int>();
+    // Solutions are built on several threads.
+    const std::lock_guard lock(current_mutex_);
     current = scope;
     return scope;
   }
@@ -93,6 +96,7 @@ class SimulatedRuntime final : public Runtime {
     SimulatedRuntime& runtime;
   };
 
+  std::mutex current_mutex_;
   SharedRuntime host_ = host_runtime(1);
 };
 
