@@ -35,16 +35,20 @@ TEST_F(Race, OneDisturbedLaunchDropsNobody) {
 
 TEST_F(Race, InterleavingSeesThroughDrift) {
   // The device slows by 0.5% with each launch, more than the gap between the two over a screening.
-  const auto drifting = [this](double time_us) {
-    return [=](int) { return time_us * (1 + 0.005 * static_cast<double>(order.size())); };
+  std::vector<std::string> sampled;
+  const auto drifting = [&](double time_us) {
+    return [&, time_us](int) {
+      if (runtime->samples.back().hide_host_latency) sampled.push_back(order.back());
+      return time_us * (1 + 0.005 * static_cast<double>(order.size()));
+    };
   };
   engines = {scripted("early", drifting(1000)), scripted("late", drifting(996))};
   options.tie = 0;
   const ProblemReport report = tune_one();
   EXPECT_GE(entry_of(report, "late").samples, 5U);
   EXPECT_NEAR(entry_of(report, "late").time_us / entry_of(report, "early").time_us, 0.996, 0.006);
-  const std::vector<std::string> last(order.end() - 4, order.end());
-  EXPECT_EQ(std::count(last.begin(), last.end(), "late"), 2);
+  ASSERT_GE(sampled.size(), 4U);
+  EXPECT_EQ(std::count(sampled.end() - 4, sampled.end(), "late"), 2);
 }
 
 TEST_F(Race, ReportsTiesAndKeepsTheIncumbent) {

@@ -43,7 +43,7 @@ inline double uncertainty(const Measurement& entry) {
 inline bool within_noise(const Measurement& a, const Measurement& b, double tie) {
   const double gap = std::abs(a.time_us - b.time_us) / std::min(a.time_us, b.time_us);
   // Few samples may well understate their spread.
-  const double errors = 3.8 + 10.0 / std::max(std::min(a.samples, b.samples), 1U);
+  const double errors = 3.3 + 10.0 / std::max(std::min(a.samples, b.samples), 1U);
   return gap <= tie + errors * std::hypot(uncertainty(a), uncertainty(b));
 }
 
@@ -184,10 +184,9 @@ class Final {
     const Measurement leader = leading.copy.measurement;
     const double tie = sampler_.options().tie;
     // A few samples can understate the spread, so one good sample keeps a copy in. It is judged
-    // after every round, so the margin is wider than for the one last verdict, and widest at first.
-    const double margin = 3 * tie * (1 + static_cast<double>(RaceRules::min_rounds) / rounds);
+    // after every round, so the margin is wider than for the one last verdict.
     const auto behind = [&](const TunedCandidate& copy) {
-      return !within_noise(copy.measurement, leader, margin) && copy.fastest_us() > leader.time_us;
+      return !within_noise(copy.measurement, leader, 3 * tie) && copy.fastest_us() > leader.time_us;
     };
     retire(behind, StopReason::too_slow);
     const bool settled = std::all_of(lanes_.begin(), lanes_.end(), [&](const Lane& lane) {
