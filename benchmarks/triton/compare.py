@@ -15,8 +15,10 @@ import subprocess
 import sys
 import time
 import timeit
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import torch
 import triton
@@ -24,12 +26,14 @@ import triton
 import kernsel
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "examples" / "triton"))
-from linear import CONFIGS, linear, linear_kernel, make_operands
+from linear import CONFIGS, Operands, linear, linear_kernel, make_operands
+
+Shape = tuple[int, int, int]
 
 KEY = ["M", "N", "K"]
 PLAIN = linear_kernel.fn
 
-SPACE = {
+SPACE: dict[str, Any] = {
     "configs": {
         "TILE_M": [64, 16, 32, 128, 256],
         "TILE_N": [64, 16, 32, 128, 256],
@@ -46,11 +50,11 @@ SPACE = {
 searched = kernsel.autotune(**SPACE)(PLAIN)
 
 
-def draw_shapes(count, seed):
+def draw_shapes(count: int, seed: int) -> list[Shape]:
     """Any number of tokens up to 8,192, on layers of the usual widths."""
     draws = random.Random(seed)
     widths = [512, 768, 1024, 1536, 2048, 3072, 4096, 5120, 6144, 8192]
-    shapes = {}
+    shapes: dict[Shape, None] = {}
     while len(shapes) < count:
         shapes[round(2 ** draws.uniform(1, 13)), draws.choice(widths), draws.choice(widths)] = None
     return list(shapes)
@@ -59,19 +63,21 @@ def draw_shapes(count, seed):
 class Fixed:
     """A kernel with one config."""
 
-    def __init__(self, config):
+    def __init__(self, config: triton.Config) -> None:
         self.setting = config.all_kwargs()
 
-    def __getitem__(self, grid):
+    def __getitem__(self, grid: object) -> Callable[..., object]:
         return functools.partial(PLAIN[grid], **self.setting)
 
 
-def judge(operands, config, milliseconds):
+def judge(operands: Operands, config: triton.Config, milliseconds: float) -> float:
     launch = functools.partial(linear, *operands, Fixed(config))
-    return triton.testing.do_bench(launch, milliseconds / 4, milliseconds, return_mode="median")
+    return float(
+        triton.testing.do_bench(launch, milliseconds / 4, milliseconds, return_mode="median")
+    )
 
 
-def fits(config, sizes):
+def fits(config: triton.Config, sizes: list[int]) -> bool:
     """Compiles it for so many rows."""
     try:
         for m in sizes:
@@ -83,7 +89,7 @@ def fits(config, sizes):
     return True
 
 
-def serve(kernel, shapes):
+def serve(kernel: Any, shapes: list[Shape]) -> tuple[list[float], list[triton.Config]]:
     """The seconds that each first call took, its kernel included, and its config."""
     stalls, picks = [], []
     for shape in shapes:
@@ -97,11 +103,11 @@ def serve(kernel, shapes):
     return stalls, picks
 
 
-def summary(ratios):
+def summary(ratios: list[float]) -> str:
     return f"geometric mean {statistics.geometric_mean(ratios):.3f}, worst {min(ratios):.3f}"
 
 
-def new_shapes(options):
+def new_shapes(options: argparse.Namespace) -> None:
     shapes = draw_shapes(200, options.seed)
     with ThreadPoolExecutor() as pool:
         assert all(pool.map(functools.partial(fits, sizes=[16, 17]), CONFIGS))
@@ -136,7 +142,7 @@ def new_shapes(options):
     )
 
 
-def time_picks(shapes, table):
+def time_picks(shapes: list[Shape], table: list[list[float]]) -> None:
     rows = [
         (*shape, *config.all_kwargs().values(), time_ms)
         for shape, times in zip(shapes, table, strict=True)
@@ -153,12 +159,12 @@ def time_picks(shapes, table):
         print(f"A pick from Python, for a {kind} shape: {1e6 * each:.2f} us")
 
 
-def again(options):
+def again(options: argparse.Namespace) -> None:
     stalls, _ = serve(linear_kernel, draw_shapes(200, options.seed))
     print(f"A second process: {linear_kernel.timings} timings, {sum(stalls):.2f} s")
 
 
-def warm_call(options):
+def warm_call(options: argparse.Namespace) -> None:
     m, n, k = 16, 512, 512
     arguments = (*make_operands(m, n, k), make_operands(m, n, n)[0], m, n, k)
     theirs = triton.autotune(CONFIGS, KEY, do_bench=lambda call, quantiles: [1])(PLAIN)
@@ -172,7 +178,7 @@ def warm_call(options):
         "kernsel": "ours[1, 1](*arguments)",
         "Triton": "theirs[1, 1](*arguments)",
     }
-    rounds = {name: [] for name in calls}
+    rounds: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(40):
         for name, call in calls.items():
             rounds[name].append(timeit.timeit(call, globals=scope, number=200) / 200)
@@ -181,24 +187,24 @@ def warm_call(options):
     print("A warm call:", ", ".join(medians))
 
 
-def run_searched(m, n, k):
+def run_searched(m: int, n: int, k: int) -> None:
     linear(*make_operands(m, n, k), searched)
 
 
-def tune_space(options):
+def tune_space(options: argparse.Namespace) -> None:
     shapes = draw_shapes(300, options.seed + 1)
     start = time.perf_counter()
     report = searched.tune(run_searched, shapes, budget=60, output=options.folder / "library")
     print(f"{len(searched.configs)} settings, {time.perf_counter() - start:.1f} s\n{report}")
 
 
-def compile_space(options):
+def compile_space(options: argparse.Namespace) -> None:
     """For the judge, into Triton's cache. Call it only after tune_space."""
-    with multiprocessing.get_context("spawn").Pool(max(os.cpu_count() - 2, 1)) as pool:
+    with multiprocessing.get_context("spawn").Pool(max((os.cpu_count() or 1) - 2, 1)) as pool:
         pool.map(functools.partial(fits, sizes=[16]), searched.configs, 4)
 
 
-def judge_space(options):
+def judge_space(options: argparse.Namespace) -> None:
     # Whole tiles of 16 rows share one compiled variant, which halves the judge's compiling.
     unseen = [(-(-m // 16) * 16, n, k) for m, n, k in draw_shapes(20, options.seed + 2)]
     unseen = [shape for shape in unseen if shape not in draw_shapes(300, options.seed + 1)]
@@ -215,7 +221,9 @@ def judge_space(options):
     print(f"Against the best of {len(fitting)}, on {len(unseen)} unseen shapes: {summary(ratios)}")
 
 
-def screen(operands, configs):
+def screen(
+    operands: Operands, configs: list[triton.Config]
+) -> Iterable[tuple[float, triton.Config]]:
     """One cold launch of each. Clearing the cache takes long enough to hide the host's delays."""
     filler = torch.empty(256 << 20, dtype=torch.uint8, device="cuda")
     events = [[torch.cuda.Event(enable_timing=True) for _ in "ab"] for _ in configs]
@@ -228,7 +236,7 @@ def screen(operands, configs):
     return zip((start.elapsed_time(stop) for start, stop in events), configs, strict=True)
 
 
-def main():
+def main() -> None:
     parts = (new_shapes, again, warm_call, tune_space, compile_space, judge_space)
     by_name = {part.__name__: part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)

@@ -5,12 +5,15 @@ With no GPU, run it under TRITON_INTERPRET=1, which in Triton 3.6 needs NumPy be
 
 import random
 import time
+from typing import Any
 
 import torch
 import triton
 import triton.language as tl
 
 import kernsel
+
+Operands = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -40,8 +43,17 @@ CONFIGS = [
 @kernsel.autotune(configs=CONFIGS, key=["M", "N", "K"])  # was triton.autotune
 @triton.jit
 def linear_kernel(
-    x, weight, bias, y, M, N, K, TILE_M: tl.constexpr, TILE_N: tl.constexpr, TILE_K: tl.constexpr
-):
+    x: tl.tensor,
+    weight: tl.tensor,
+    bias: tl.tensor,
+    y: tl.tensor,
+    M: tl.tensor,
+    N: tl.tensor,
+    K: tl.tensor,
+    TILE_M: tl.constexpr,
+    TILE_N: tl.constexpr,
+    TILE_K: tl.constexpr,
+) -> None:
     rows = tl.program_id(0) * TILE_M + tl.arange(0, TILE_M)[:, None]
     columns = tl.program_id(1) * TILE_N + tl.arange(0, TILE_N)[None, :]
     depth = tl.arange(0, TILE_K)
@@ -55,22 +67,27 @@ def linear_kernel(
     tl.store(y + rows * N + columns, tl.maximum(sums, 0.0), (rows < M) & (columns < N))
 
 
-def linear(x, weight, bias, kernel=linear_kernel):
+def linear(
+    x: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor, kernel: Any = linear_kernel
+) -> torch.Tensor:
     (m, k), n = x.shape, weight.shape[0]
     y = x.new_empty(m, n)
 
-    def grid(knobs):
+    def grid(knobs: dict[str, int]) -> tuple[int, int]:
         return triton.cdiv(m, knobs["TILE_M"]), triton.cdiv(n, knobs["TILE_N"])
 
     kernel[grid](x, weight, bias, y, m, n, k)
     return y
 
 
-def make_operands(m, n, k):
-    return [torch.randn(shape, dtype=torch.float16, device=DEVICE) for shape in ((m, k), (n, k), n)]
+def make_operands(m: int, n: int, k: int) -> Operands:
+    x, weight, bias = (
+        torch.randn(shape, dtype=torch.float16, device=DEVICE) for shape in ((m, k), (n, k), n)
+    )
+    return x, weight, bias
 
 
-def main():
+def main() -> None:
     shapes, most_rows, width = (60, 4096, 2048) if DEVICE == "cuda" else (2, 32, 32)
     for m in random.Random(0).sample(range(1, most_rows), shapes):
         x, weight, bias = make_operands(m, width, width)

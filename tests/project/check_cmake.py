@@ -1,4 +1,8 @@
-"""What projects outside get from kernsel's CMake package. usage: check_cmake.py BUILD_DIR Compiled|Kernels"""
+"""What projects outside get from kernsel's CMake package.
+
+usage: check_cmake.py BUILD_DIR Compiled|Kernels
+"""
+
 import os
 import re
 import shutil
@@ -21,14 +25,29 @@ class Project(unittest.TestCase):
 
     def run_program(self, *command: str | Path, succeeds: bool = True) -> str:
         path = f"{self.work}:{os.environ['PATH']}"
-        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False,
-                              env=os.environ | {"PATH": path})
+        done = subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+            env=os.environ | {"PATH": path},
+        )
         self.assertEqual(done.returncode == 0, succeeds, done.stdout)
         return done.stdout
 
     def configure(self, project: str, *options: str) -> str:
-        return self.run_program("cmake", "-S", HERE / project, "-B", self.build, "-G", "Ninja",
-                                f"-DCMAKE_PREFIX_PATH={self.work}/prefix", *options)
+        return self.run_program(
+            "cmake",
+            "-S",
+            HERE / project,
+            "-B",
+            self.build,
+            "-G",
+            "Ninja",
+            f"-DCMAKE_PREFIX_PATH={self.work}/prefix",
+            *options,
+        )
 
     def commands(self) -> str:
         return self.run_program("ninja", "-C", self.build, "-t", "commands", "all")
@@ -39,14 +58,20 @@ class Compiled(Project):
         self.configure("compiled", "-DCMAKE_CXX_COMPILER=clang++")
         self.assertNotRegex((self.build / "CMakeCache.txt").read_text(), r"\n(MPI|CUDA)")
         commands = self.commands()
-        self.assertEqual(set(re.findall(r"kernsel_(\w+)_bodies\.dir", commands)), {"kernsel", "json"})
+        self.assertEqual(
+            set(re.findall(r"kernsel_(\w+)_bodies\.dir", commands)), {"kernsel", "json"}
+        )
         self.assertNotRegex(commands, r"libcsv|libyaml|libsqlite|-l(csv|yaml|sqlite)")
-        self.assertIn('"kernsel::json;kernsel::compiled"', (self.build / "exported.cmake").read_text())
+        self.assertIn(
+            '"kernsel::json;kernsel::compiled"', (self.build / "exported.cmake").read_text()
+        )
 
         self.run_program("ninja", "-C", self.build, "-j1")
         self.assertEqual(self.run_program(self.build / "consumer"), "wave[width=4] (nearest)\n")
-        self.assertIn("link_kernsel_compiled_to_every_target_or_to_none",
-                      self.run_program("ninja", "-C", self.build, "mixed", succeeds=False))
+        self.assertIn(
+            "link_kernsel_compiled_to_every_target_or_to_none",
+            self.run_program("ninja", "-C", self.build, "mixed", succeeds=False),
+        )
 
 
 class Kernels(Project):
@@ -68,16 +93,26 @@ class Kernels(Project):
         self.assertNotIn("Warning", self.configure("kernels"))
         self.assertEqual(self.architectures(), ["gfx1100"])
         # Each goes ahead of those before it.
-        for variable, named in (("GPU_TARGETS", "gfx908;gfx90a:xnack-"), ("CMAKE_HIP_ARCHITECTURES", "gfx942"),
-                                ("KERNSEL_HIP_ARCHITECTURES", "gfx950")):
+        for variable, named in (
+            ("GPU_TARGETS", "gfx908;gfx90a:xnack-"),
+            ("CMAKE_HIP_ARCHITECTURES", "gfx942"),
+            ("KERNSEL_HIP_ARCHITECTURES", "gfx950"),
+        ):
             self.configure("kernels", f"-D{variable}={named}")
             self.assertEqual(self.architectures(), named.split(";"))
 
     def test_kernels_are_compiled_as_the_rest_of_the_target_is(self) -> None:
-        self.configure("kernels", "-DGPU_TARGETS=gfx90a", "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
-                       "-DCMAKE_CXX_COMPILER_LAUNCHER=/usr/bin/env")
+        self.configure(
+            "kernels",
+            "-DGPU_TARGETS=gfx90a",
+            "-DCMAKE_BUILD_TYPE=RelWithDebInfo",
+            "-DCMAKE_CXX_COMPILER_LAUNCHER=/usr/bin/env",
+        )
         command = self.command()
-        self.assertLessEqual({"/usr/bin/env", "-g", "-DNDEBUG", "-ffast-math", "-DKERNSEL_DETAIL_COMPILED"}, set(command))
+        self.assertLessEqual(
+            {"/usr/bin/env", "-g", "-DNDEBUG", "-ffast-math", "-DKERNSEL_DETAIL_COMPILED"},
+            set(command),
+        )
         self.assertEqual([word for word in command if word.startswith("-O")][-1], "-O2")
         self.assertNotIn("-fno-gnu-unique", command)
 

@@ -22,6 +22,10 @@ _GROWTH_TO_LEARN = 1.25
 _LEARNING_THREADS = 4
 
 
+def is_time_to_learn(raced: int, learned_from: int) -> bool:
+    return raced >= max(_FEWEST_TO_LEARN, _GROWTH_TO_LEARN * learned_from)
+
+
 def cache_folder() -> Path:
     if given := os.environ.get("KERNSEL_CACHE_DIR"):
         return Path(given).absolute()
@@ -90,7 +94,7 @@ class Results:
     def learn_if_due(self) -> None:
         """Learning takes longer than a race, so no call waits for it. The process's end does."""
         is_busy = self._learner is not None and self._learner.is_alive()
-        if is_busy or self._raced < max(_FEWEST_TO_LEARN, _GROWTH_TO_LEARN * self._learned_from):
+        if is_busy or not is_time_to_learn(self._raced, self._learned_from):
             return
         self._learned_from = self._raced
         self._learner = threading.Thread(target=self._learn, name="kernsel-learner")
