@@ -8,7 +8,8 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(kernsel_python STABLE_ABI NB_SUPPRESS_WARNINGS
-  native/library.cpp native/module.cpp native/runtime.cpp native/store.cpp native/tuning.cpp)
+  native/library.cpp native/module.cpp native/ranking.cpp native/runtime.cpp native/store.cpp
+  native/tuning.cpp)
 target_link_libraries(kernsel_python PRIVATE
   kernsel::formats kernsel::autotune kernsel::gpu kernsel::compiled)
 target_compile_options(kernsel_python PRIVATE ${KERNSEL_WARNINGS})

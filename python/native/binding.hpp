@@ -65,6 +65,7 @@ struct BoundLibrary {
 };
 
 void bind_library(nb::module_& module);
+void bind_ranking(nb::module_& module);
 void bind_runtime(nb::module_& module);
 void bind_store(nb::module_& module);
 void bind_tuning(nb::module_& module);

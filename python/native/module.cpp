@@ -26,4 +26,5 @@ NB_MODULE(_native, module) {
   kernsel::python::bind_runtime(module);
   kernsel::python::bind_store(module);
   kernsel::python::bind_tuning(module);
+  kernsel::python::bind_ranking(module);
 }

@@ -1,46 +1,12 @@
-#include <atomic>
 #include <map>
+#include <set>
 
-#include <kernsel/learn/learn.hpp>
 #include <kernsel/plan/autotune.hpp>
 
-#include "binding.hpp"
+#include "listed_engine.hpp"
 
 namespace kernsel::python {
 namespace {
-
-using Values = std::vector<std::int64_t>;
-using Positions = std::vector<std::size_t>;
-
-/// An engine whose solutions are a list, which Python knows by their positions.
-struct ListedEngine {
-  Schema schema;
-  EngineInfo info;
-  std::vector<Setting> settings;
-  std::vector<std::string> names;
-  std::map<std::string, std::size_t, std::less<>> by_name;
-  std::map<std::vector<KnobValue>, std::size_t> by_values;
-
-  [[nodiscard]] std::optional<std::size_t> position(const Setting& setting) const {
-    std::vector<KnobValue> values;
-    values.reserve(setting.size());
-    for (const Assignment& each : setting) values.push_back(each.value);
-    const auto found = by_values.find(values);
-    return found != by_values.end() ? std::optional(found->second) : std::nullopt;
-  }
-
-  /// Nothing for a solution that the engine no longer has.
-  void append_position(std::string_view name, Positions& positions) const {
-    if (const auto found = by_name.find(name); found != by_name.end())
-      positions.push_back(found->second);
-  }
-
-  /// A GPU's caches are cleared before each launch, as Triton clears them.
-  [[nodiscard]] ResultsScope scope(const Device& device) const {
-    const CacheMode mode = device.lds_bytes != 0 ? CacheMode::cold : CacheMode::warm;
-    return {schema, device, mode, {{info.name, info.version}}};
-  }
-};
 
 KnobValue knob_value(nb::handle value) {
   if (nb::isinstance<nb::str>(value)) return nb::cast<std::string>(value);
@@ -79,15 +45,6 @@ void make_engine(ListedEngine* room, const std::string& name, std::uint32_t vers
     engine.names.push_back(engine.info.solution_name(setting));
   }
   new (room) ListedEngine(std::move(engine));
-}
-
-/// The engine as the core sees it, with nothing to launch. It borrows `listed`.
-AnyEngine::Parts parts_of(const ListedEngine& listed) {
-  AnyEngine::Parts parts{listed.schema, listed.info, {}};
-  parts.info.requirements.push_back(
-      {"it is one of the given settings",
-       [&](const Setting& setting) { return listed.position(setting).has_value(); }});
-  return parts;
 }
 
 /// One call of the tuner on a Python bench, which builds solutions and stages problems.
@@ -285,85 +242,6 @@ nb::tuple plan(const ListedEngine& listed, nb::handle bench, ResultsStore& store
                         report.builds, report.estimate, bans);
 }
 
-/// An engine's results in one store, on one device.
-struct EngineResults {
-  const ListedEngine* listed;
-  ResultsStore store;
-  ResultsScope scope;
-
-  Positions winner(const Values& problem) const {
-    Positions positions;
-    if (const auto won = without_gil([&] { return store.winner(scope, {problem}); }))
-      listed->append_position(won->solution, positions);
-    return positions;
-  }
-
-  Positions similar_winners(const Values& problem, std::size_t count) const {
-    Positions positions;
-    for (const Winner& each :
-         without_gil([&] { return store.similar_winners(scope, {problem}, count); }))
-      listed->append_position(each.measurement.solution, positions);
-    return positions;
-  }
-
-  Positions banned() const {
-    Positions positions;
-    for (const Ban& ban : without_gil([&] { return store.bans(scope); }))
-      listed->append_position(ban.solution, positions);
-    return positions;
-  }
-
-  BoundLibrary learn(std::size_t threads) const {
-    LearnOptions options;
-    options.threads = threads;
-    return BoundLibrary(without_gil([&]() -> Result<Library<AnyProblem>> {
-      KERNSEL_ASSIGN(const TimingTable table, store.timing_table(scope));
-      return kernsel::learn(table, options);
-    }));
-  }
-};
-
-/// Ranks an engine's solutions by a library, which must have been made for it and the device.
-class Ranker {
- public:
-  Ranker(const ListedEngine& listed, const DeviceFacts& device, const BoundLibrary& bound)
-      : listed_(listed), dispatcher_(device_of(device), {AnyEngine(parts_of(listed))}, options()) {
-    const auto* const library = std::get_if<Library<AnyProblem>>(&bound.library);
-    if (library == nullptr) raise({ErrorCode::invalid_value, "the library is one of GEMMs"});
-    value_of(dispatcher_.use(*library, Strictness::strict));
-  }
-
-  /// Positions, and the confidence in each.
-  std::pair<Positions, std::vector<float>> rank(const Values& problem, std::size_t count) const {
-    std::pair<Positions, std::vector<float>> ranking;
-    for (const Pick& pick :
-         dispatcher_.find_top_solutions({{problem}}, count).value_or(std::vector<Pick>())) {
-      if (pick.policy != library_policy_name) continue;
-      listed_.append_position(pick.solution, ranking.first);
-      ranking.second.resize(ranking.first.size(), pick.confidence);
-    }
-    return ranking;
-  }
-
-  Positions banned() const {
-    Positions positions;
-    for (const Ban& ban : dispatcher_.bans()) listed_.append_position(ban.solution, positions);
-    return positions;
-  }
-
- private:
-  /// The variables that name engines and policies are meant for other dispatchers.
-  static DispatchOptions options() {
-    DispatchOptions result;
-    result.read_environment = false;
-    result.cache_bytes = 0;
-    return result;
-  }
-
-  const ListedEngine& listed_;
-  AnyDispatcher dispatcher_;
-};
-
 std::tuple<bool, double, float> overruled(bool frozen, double seconds, float confidence) {
   constexpr double longest = 1e9;
   DispatchOptions given;
@@ -389,25 +267,6 @@ void bind_tuning(nb::module_& module) {
       .def("race", race)
       .def("plan", plan, "bench"_a, "store"_a, "problems"_a, "seconds"_a, "timings"_a = nb::none(),
            "hang_seconds"_a = nb::none(), "quiet"_a = false);
-
-  nb::class_<EngineResults>(module, "EngineResults")
-      .def(
-          "__init__",
-          [](EngineResults* room, const ListedEngine& listed, const DeviceFacts& device,
-             const ResultsStore& store) {
-            new (room) EngineResults{&listed, store, listed.scope(device_of(device))};
-          },
-          nb::keep_alive<1, 2>())
-      .def("winner", &EngineResults::winner)
-      .def("similar_winners", &EngineResults::similar_winners)
-      .def("banned", &EngineResults::banned)
-      .def("learn", &EngineResults::learn);
-
-  nb::class_<Ranker>(module, "Ranker")
-      .def(nb::init<const ListedEngine&, const DeviceFacts&, const BoundLibrary&>(),
-           nb::keep_alive<1, 2>())
-      .def("rank", &Ranker::rank)
-      .def("banned", &Ranker::banned);
 
   module.def("overruled", overruled);
 }
