@@ -99,10 +99,8 @@ TEST_F(Verdicts, NearEqualSolutionsHaveOneWinnerInEveryRun) {
   const auto noisy = [&](const std::string& name, double time_us) {
     return engine<Shape, CopyArgs>(name).launch(
         [&, name, time_us](const Shape&, const CopyArgs& args, AnyStream) {
-          // Only samples draw noise, since how many checks are made depends on real time.
-          const bool is_sample = runtime->samples.back().hide_host_latency;
           double normal = 0;
-          for (int i = 0; is_sample && i < 12; ++i)
+          for (int i = 0; runtime->is_sampling() && i < 12; ++i)
             normal += static_cast<double>(random()) * 0x1p-32 - 0.5;
           run(name, time_us * (1 + 0.02 * normal), 1, args);
         });

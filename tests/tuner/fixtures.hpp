@@ -49,6 +49,9 @@ class SimulatedRuntime final : public Runtime {
   std::optional<Device> named;  ///< In place of the host.
   std::function<Status()> before_timing;
 
+  /// False during a check. How many checks are made depends on real time, so a test must not.
+  [[nodiscard]] bool is_sampling() const { return samples.back().hide_host_latency; }
+
   [[nodiscard]] const Device& device() const override { return named ? *named : host_->device(); }
   Result<Versions> versions() const override { return Versions{"simulated", "none"}; }
   Result<OwnedStream> create_stream() override { return host_->create_stream(); }

@@ -38,7 +38,7 @@ TEST_F(Race, InterleavingSeesThroughDrift) {
   std::vector<std::string> sampled;
   const auto drifting = [&](double time_us) {
     return [&, time_us](int) {
-      if (runtime->samples.back().hide_host_latency) sampled.push_back(order.back());
+      if (runtime->is_sampling()) sampled.push_back(order.back());
       return time_us * (1 + 0.005 * static_cast<double>(order.size()));
     };
   };
